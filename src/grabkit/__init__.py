@@ -1,0 +1,38 @@
+"""GrabCut in Python: draw a box round an object, get a clean cut-out, fix it with a brush."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grabkit import mincut
+    from grabkit.hints import Box
+    from grabkit.io import Photo
+    from grabkit.options import Options
+    from grabkit.selection import Selection, segment
+
+__all__ = ["Box", "NoObjectWarning", "Options", "Photo", "Selection", "mincut", "segment"]
+
+# Loaded on first use, so that importing the package pays for neither Numba nor libvips.
+_HOMES = {
+    "Box": "hints",
+    "Options": "options",
+    "Photo": "io",
+    "Selection": "selection",
+    "segment": "selection",
+}
+
+
+class NoObjectWarning(UserWarning):
+    """Nothing stood out from the background, so the mask is empty."""
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"grabkit.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"grabkit.{name}")
+    raise AttributeError(f"module 'grabkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

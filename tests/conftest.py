@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public benchmarks and format samples, which may not be redistributed."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("GRABKIT_DATA", default))
+    if not folder.is_dir():
+        reason = "the benchmark data is absent; set GRABKIT_DATA to its folder"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
