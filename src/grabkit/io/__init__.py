@@ -1,0 +1,23 @@
+"""Pictures in and out. libvips and Pillow are loaded only when a file or a PIL image needs them."""
+
+from grabkit.io.backdrop import Background
+from grabkit.io.marks import read_marks, read_trimap
+from grabkit.io.photo import Photo
+from grabkit.io.read import Source
+from grabkit.io.render import combined_alpha, cutout, overlay
+from grabkit.io.write import KINDS, check_output, save, write_picture
+
+__all__ = [
+    "KINDS",
+    "Background",
+    "Photo",
+    "Source",
+    "check_output",
+    "combined_alpha",
+    "cutout",
+    "overlay",
+    "read_marks",
+    "read_trimap",
+    "save",
+    "write_picture",
+]

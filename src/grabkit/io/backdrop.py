@@ -1,0 +1,57 @@
+"""The colour or picture that goes behind a cut-out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from grabkit.io import profiles, vips
+from grabkit.io.depth import reduce_depth
+from grabkit.io.photo import Photo
+from grabkit.io.read import Source
+from grabkit.io.render import flatten
+
+Background: TypeAlias = "Source | Photo | Sequence[int]"
+
+WHITE = (255, 255, 255)
+
+
+def open_backdrop(background: Background) -> Photo:
+    """Read a picture, or make a colour into a picture of one pixel. Colour names win over files."""
+    colour: object = background
+    if isinstance(background, str):
+        from PIL import ImageColor
+
+        try:
+            colour = ImageColor.getrgb(background)
+        except ValueError:
+            if Path(background).suffix or Path(background).exists():
+                return Photo.open(background)
+            raise ValueError(
+                f"background {background!r} is neither a colour nor a file; "
+                'use a name such as "white", "#rrggbb", or the path of a picture'
+            ) from None
+    elif not isinstance(background, Sequence) and getattr(background, "ndim", 2) > 1:
+        return Photo.open(background)
+    levels = np.asarray(colour)
+    if levels.shape != (3,) or levels.dtype.kind not in "iu" or (levels >> 8).any():
+        raise ValueError(
+            f"background {background!r} is not an opaque colour; give three integers from 0 to 255"
+        )
+    return Photo(levels.astype(np.uint8).reshape(1, 1, 3))
+
+
+def fit_backdrop(backdrop: Photo, photo: Photo) -> np.ndarray:
+    """Return uint8 colours in the photo's profile: (1, 1, C) for a colour, else (H, W, C)."""
+    pixels = reduce_depth(backdrop.pixels, backdrop.transparent, np.uint8, faithful=True)
+    if backdrop.alpha is not None:
+        white = np.full((1, 1, pixels.shape[2]), 255, np.uint8)
+        pixels = flatten(Photo(pixels, backdrop.alpha), np.ones(pixels.shape[:2], bool), white)
+    if pixels.shape[:2] not in ((1, 1), (photo.height, photo.width)):
+        pixels = vips.cover(pixels, photo.height, photo.width)
+    if backdrop.profile == photo.profile and pixels.shape[2] == 3:
+        return pixels
+    return profiles.convert(pixels, backdrop.profile, photo.profile)

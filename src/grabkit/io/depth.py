@@ -1,0 +1,112 @@
+"""Bring 16-bit and float samples to fewer bits without losing their contrast."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from grabkit.io.arrays import strips
+
+
+def full_scale(samples: np.ndarray) -> float:
+    """Return the value that stands for white. For floats it is judged from the bulk of them."""
+    if samples.dtype.kind == "u":
+        return float(np.iinfo(samples.dtype).max)
+    lit = _thin(samples)
+    lit = lit[lit > 0]
+    bulk = np.quantile(lit, 0.9) if lit.size else 0
+    return 1.0 if bulk <= 2 else 255.0 if bulk <= 300 else 65535.0
+
+
+def rescale(samples: np.ndarray, factor: float, dtype: np.dtype | type) -> np.ndarray:
+    """Return ``samples * factor`` as `dtype`, rounded and clipped if that is an integer type."""
+    if factor == 1 and samples.dtype == dtype:
+        return samples
+    return _apply(samples, lambda values: values * factor, dtype)
+
+
+def reduce_depth(
+    pixels: np.ndarray, hidden: np.ndarray | None, dtype: type, *, faithful: bool = False
+) -> np.ndarray:
+    """Convert (H, W, C) `pixels` to uint8 or uint16, stretching a narrow or unusual range.
+
+    Parameters
+    ----------
+    hidden : (H, W) bool array or None
+        Pixels whose colours must not affect the others.
+    faithful : bool
+        Stretch only what would otherwise be nearly black or clipped: for a picture that people
+        will see. Otherwise, stretch whatever spans less than half of the full scale.
+    """
+    if pixels.dtype == dtype:
+        return pixels
+    top = np.iinfo(dtype).max
+    if hidden is not None:
+        pixels = np.where(hidden[..., None], pixels.dtype.type(0), pixels)
+    for white in (1, 255) if pixels.dtype.kind == "f" else (65535,):
+        if _was_8_bit(pixels, white):
+            return rescale(pixels, top / white, dtype)
+
+    white_level = full_scale(pixels)
+    low, high = _useful_range(pixels, hidden)
+    clipped = low < -0.1 * white_level or high > 1.1 * white_level
+    narrow = high < white_level / 4 if faithful else high - low < white_level / 2
+    if high == low or not (clipped or narrow):
+        return rescale(pixels, top / white_level, dtype)
+    # Highlights far above white would leave the rest a few levels: compress them, as x / (1 + x).
+    knee = white_level if high > 2 * white_level and low >= 0 else np.inf
+
+    def stretch(values: np.ndarray) -> np.ndarray:
+        values = np.clip(values, low, high) - low
+        return values / (1 + values / knee) * (top * (1 / (high - low) + 1 / knee))
+
+    return _apply(pixels, stretch, dtype)
+
+
+def _was_8_bit(pixels: np.ndarray, white: int) -> bool:
+    """Tell whether every value is one of 256 even steps from 0 to `white`."""
+    tolerance = 0.07 if white == 1 else 0.001  # Half floats miss k / 255 by up to 0.06 steps.
+    for rows in strips(pixels):
+        steps = pixels[rows] * (255 / white)
+        if np.abs(steps - np.clip(np.rint(steps), 0, 255)).max() > tolerance:
+            return False
+    return bool(white != 1 or not 0 < pixels.max() < 0.5 / 255)  # Tiny floats are not all zero.
+
+
+def _useful_range(pixels: np.ndarray, hidden: np.ndarray | None) -> tuple[float, float]:
+    """Return the darkest and brightest values, leaving out hot and dead pixels and far outliers."""
+    height, width = (side // 2 * 2 for side in pixels.shape[:2])
+    corners = [np.s_[row:height:2, col:width:2] for row in (0, 1) for col in (0, 1)]
+    # A hot pixel is never the darkest of its 2 x 2 block, nor a dead one the brightest.
+    darkest = np.minimum.reduce([pixels[corner] for corner in corners])
+    brightest = np.maximum.reduce([pixels[corner] for corner in corners])
+    if hidden is not None:
+        whole = ~np.logical_or.reduce([hidden[corner] for corner in corners])
+        darkest, brightest, pixels = darkest[whole], brightest[whole], pixels[~hidden]
+    least, most = float(pixels.min()), float(pixels.max())
+    if not darkest.size:
+        return least, most
+    low = float(np.quantile(_thin(brightest), 0.001))
+    high = float(np.quantile(_thin(darkest), 0.999))
+    if high <= low:  # A tiny object on a flat ground.
+        low, high = float(brightest.min()), float(darkest.max())
+    if high <= low:
+        return least, most
+    margin = (high - low) / 2
+    return max(least, low - margin), min(most, high + margin)
+
+
+def _thin(samples: np.ndarray) -> np.ndarray:
+    """Return enough evenly spread values for statistics."""
+    return samples.flat[:: samples.size // 3_000_000 * 6 + 1]  # The step visits every channel.
+
+
+def _apply(
+    samples: np.ndarray, curve: Callable[[np.ndarray], np.ndarray], dtype: np.dtype | type
+) -> np.ndarray:
+    result = np.empty(samples.shape, dtype)
+    for rows in strips(samples):
+        values = curve(samples[rows].astype(np.float64))
+        if result.dtype.kind == "u":
+            values = np.clip(np.rint(values), 0, np.iinfo(result.dtype).max)
+        result[rows] = values
+    return result

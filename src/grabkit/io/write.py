@@ -1,0 +1,198 @@
+"""Write results to files: atomically, with no metadata but the profile, never over an input."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grabkit.io import profiles, render, vips
+from grabkit.io.backdrop import WHITE, Background, fit_backdrop, open_backdrop
+from grabkit.io.depth import full_scale, reduce_depth, rescale
+from grabkit.io.photo import Photo
+
+KINDS = ("cutout", "mask", "alpha", "overlay")
+
+
+class Format(NamedTuple):
+    name: str
+    saver: str
+    options: dict[str, Any]
+    longest_side: int
+    bits: int = 8
+    grey: bool = True  # Whether it can hold grey pixels, and so a grey profile.
+
+
+_PNG = Format("PNG", "png", {"compression": 2, "filter": "sub"}, 10**7, bits=16)
+_TIFF = Format("TIFF", "tiff", {"compression": "deflate", "level": 1}, 10**7, bits=64)
+_JPEG = Format("JPEG", "jpeg", {"Q": 95}, 65500)
+_WEBP = Format("WebP", "webp", {"lossless": True, "exact": True, "effort": 0}, 16383, grey=False)
+_AVIF = Format(
+    "AVIF", "heif", {"compression": "av1", "lossless": True, "effort": 0, "bitdepth": 8}, 16384
+)._replace(grey=False)
+_FORMATS = {
+    ".png": _PNG,
+    ".webp": _WEBP,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".avif": _AVIF,
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+}
+
+
+def check_output(
+    path: str | os.PathLike[str],
+    *,
+    inputs: Iterable[str | os.PathLike[str] | None] = (),
+    kind: str = "cutout",
+    background: Background | None = None,
+    crop: int | None = None,
+) -> None:
+    """Raise what `save` would, before any work is done. `path` may be none of `inputs`."""
+    _prepare(Path(path), inputs, kind, background, crop)
+
+
+def save(
+    photo: Photo,
+    alpha: np.ndarray,
+    path: str | os.PathLike[str],
+    *,
+    kind: str = "cutout",
+    background: Background | None = None,
+    crop: int | None = None,
+) -> None:
+    """Write the part of `photo` that `alpha` selects, in the format that the suffix names.
+
+    Parameters
+    ----------
+    alpha : (H, W) bool array, or float array in 0..1
+    kind : "cutout", "mask", "alpha" or "overlay"
+        The object alone; 0 and 255; its opacity in shades of grey; or a picture of the selection.
+    background : colour or picture, optional
+        What a cut-out stands on: an sRGB colour as a name, "#rrggbb" or (r, g, b), or a picture,
+        which is scaled to cover the output. The default is transparency, or white in a JPEG.
+    crop : int, optional
+        Keep only this many pixels round the object, as far as the photo reaches.
+    """
+    path = Path(path)
+    format, backdrop = _prepare(path, [photo.path], kind, background, crop)
+    render.check_alpha(photo, alpha)
+    window = (slice(None), slice(None))
+    if crop is not None:
+        shown = alpha if photo.transparent is None else alpha * ~photo.transparent
+        if (found := render.bounds(shown, int(crop))) is None:
+            raise ValueError("the mask is empty, so there is nothing to crop to; leave out crop")
+        window = found
+    _check_fits(alpha[window].shape, format)
+
+    profile = None
+    if kind == "mask":
+        samples = render.hard_mask(photo, alpha)[window][..., None] * np.uint8(255)
+    elif kind == "alpha":
+        depth = np.dtype(np.uint16 if photo.pixels.itemsize > 1 and format.bits > 8 else np.uint8)
+        samples = render.alpha_channel(photo, alpha, depth)[window][..., None]
+    elif kind == "overlay":
+        samples, profile = render.overlay(photo, alpha)[window], profiles.matching(photo.profile, 3)
+    else:
+        if backdrop is None and format is _JPEG:
+            backdrop = open_backdrop(WHITE)
+        photo = render.cropped(_storable(photo, format, backdrop), window)
+        samples, profile = _compose(photo, alpha[window], backdrop), photo.profile
+    _write(samples, profile, path, format)
+
+
+def write_picture(array: np.ndarray, path: str | os.PathLike[str]) -> None:
+    """Write a plain picture, such as a contact sheet."""
+    photo = Photo.open(array)
+    format, _ = _prepare(Path(path), (), "cutout", None, None)
+    if photo.alpha is not None:
+        save(photo, np.ones((photo.height, photo.width), bool), path)
+    else:
+        _check_fits(photo.pixels.shape[:2], format)
+        _write(_storable(photo, format, None).pixels, None, Path(path), format)
+
+
+def _prepare(
+    path: Path,
+    inputs: Iterable[str | os.PathLike[str] | None],
+    kind: str,
+    background: Background | None,
+    crop: int | None,
+) -> tuple[Format, Photo | None]:
+    """Check a request, and return its format and backdrop."""
+    if kind not in KINDS:
+        raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(KINDS)}")
+    if background is not None and kind != "cutout":
+        raise ValueError(f"only a cutout can have a background; leave it out to save the {kind}")
+    if crop is not None and (isinstance(crop, bool) or not isinstance(crop, Integral) or crop < 0):
+        raise ValueError(f"crop is {crop!r}; give a margin in whole pixels, or 0 for a tight crop")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; name a file, such as {path / 'cutout.png'}")
+    if path.suffix.lower() not in _FORMATS:
+        raise ValueError(f"{path} names no format to write; end it in {', '.join(_FORMATS)}")
+    folder = Path(os.path.realpath(path)).parent
+    if not folder.is_dir():
+        raise FileNotFoundError(f"the folder {folder} does not exist; create it first")
+    backdrop = None if background is None else open_backdrop(background)
+    if path.exists():
+        for source in (*inputs, backdrop and backdrop.path):
+            if source and Path(source).exists() and path.samefile(source):
+                raise ValueError(f"{path} would overwrite the input {source}; choose another name")
+    for place in (folder, path):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise PermissionError(f"{place} is not writable; choose another place for the output")
+    return _FORMATS[path.suffix.lower()], backdrop
+
+
+def _check_fits(shape: tuple[int, ...], format: Format) -> None:
+    if max(shape) > format.longest_side:
+        raise ValueError(
+            f"{format.name} holds at most {format.longest_side} pixels a side, "
+            f"not {shape[1]} x {shape[0]}; save as PNG or TIFF, or crop"
+        )
+
+
+def _storable(photo: Photo, format: Format, backdrop: Photo | None) -> Photo:
+    """Return `photo` at a depth and in a profile that `format` can hold."""
+    pixels, alpha, profile = photo.pixels, photo.alpha, photo.profile
+    if pixels.itemsize * 8 > format.bits:
+        depth = np.uint16 if format.bits == 16 else np.uint8
+        pixels = reduce_depth(pixels, photo.transparent, depth, faithful=True)
+        if alpha is not None:
+            alpha = rescale(alpha, np.iinfo(depth).max / full_scale(alpha), depth)
+    if profile and pixels.shape[2] == 1:
+        coloured = backdrop is not None and (backdrop.pixels != backdrop.pixels[..., :1]).any()
+        if coloured or not format.grey:
+            pixels, profile = profiles.grey_to_srgb(pixels, profile), None
+    return Photo(pixels, alpha, profile)
+
+
+def _compose(photo: Photo, alpha: np.ndarray, backdrop: Photo | None) -> np.ndarray:
+    if backdrop is not None:
+        return render.flatten(photo, alpha, fit_backdrop(backdrop, photo))
+    rgba = render.cutout(photo, alpha)
+    return rgba[..., 2:] if profiles.matching(photo.profile, 1) else rgba
+
+
+def _write(samples: np.ndarray, profile: bytes | None, path: Path, format: Format) -> None:
+    """Write beside `path`, then rename, so that nobody ever sees half a file."""
+    content = vips.encode(samples, profile, format.saver, **format.options)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".grabkit-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:  # Unlike tempfile's, this has the usual permissions.
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+        draft.replace(target)
+    except OSError as error:
+        message = f"cannot write {path}: {error.strerror}; choose another place for the output"
+        raise type(error)(message) from error
+    finally:
+        draft.unlink(missing_ok=True)
