@@ -53,7 +53,7 @@ def reduce_depth(
     if high == low or not (clipped or narrow):
         return rescale(pixels, top / white_level, dtype)
     # Highlights far above white would leave the rest a few levels: compress them, as x / (1 + x).
-    knee = white_level if high > 2 * white_level and low >= 0 else np.inf
+    knee = 1 if white_level == 1 and high > 2 and low > -0.1 else np.inf
 
     def stretch(values: np.ndarray) -> np.ndarray:
         values = np.clip(values, low, high) - low
@@ -69,7 +69,7 @@ def _was_8_bit(pixels: np.ndarray, white: int) -> bool:
         steps = pixels[rows] * (255 / white)
         if np.abs(steps - np.clip(np.rint(steps), 0, 255)).max() > tolerance:
             return False
-    return bool(white != 1 or not 0 < pixels.max() < 0.5 / 255)  # Tiny floats are not all zero.
+    return not 0 < pixels.max() < white / 510  # Tiny floats are not steps of zero.
 
 
 def _useful_range(pixels: np.ndarray, hidden: np.ndarray | None) -> tuple[float, float]:
@@ -85,8 +85,9 @@ def _useful_range(pixels: np.ndarray, hidden: np.ndarray | None) -> tuple[float,
     least, most = float(pixels.min()), float(pixels.max())
     if not darkest.size:
         return least, most
-    low = float(np.quantile(_thin(brightest), 0.001))
-    high = float(np.quantile(_thin(darkest), 0.999))
+    low, high = map(float, np.quantile(_thin(pixels), (0.01, 0.99)))
+    low = min(low, float(np.quantile(_thin(brightest), 0.001)))
+    high = max(high, float(np.quantile(_thin(darkest), 0.999)))
     if high <= low:  # A tiny object on a flat ground.
         low, high = float(brightest.min()), float(darkest.max())
     if high <= low:
@@ -97,7 +98,7 @@ def _useful_range(pixels: np.ndarray, hidden: np.ndarray | None) -> tuple[float,
 
 def _thin(samples: np.ndarray) -> np.ndarray:
     """Return enough evenly spread values for statistics."""
-    return samples.flat[:: samples.size // 3_000_000 * 6 + 1]  # The step visits every channel.
+    return samples.flat[:: samples.size // 1_000_000 * 6 + 1]  # The step visits every channel.
 
 
 def _apply(

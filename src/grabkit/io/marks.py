@@ -139,8 +139,8 @@ def _ground(colours: np.ndarray, name: str) -> np.ndarray:
     """Return the colour that stands for "not marked"."""
     black, white = (np.full(colours.shape[2], level, np.uint8) for level in (0, 255))
     common = _median(colours)
-    if common.max() < 64:
-        return common if common.max() < _FAINT or (colours.max() > 128) else black
+    if common.max() < _FAINT:
+        return common
     if common.min() >= 192:
         ink = _distance(colours, common) >= 128
         black_ink = ink.any() and _median(colours[ink]).max() < 64
@@ -157,10 +157,8 @@ def _is_drawing(dark: np.ndarray, name: str) -> bool:
     rim = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
     if name == "foreground":
         return bool(rim.mean() < 0.25)  # Objects seldom surround their background.
-    outline = np.count_nonzero(dark[1:] != dark[:-1]) + np.count_nonzero(
-        dark[:, 1:] != dark[:, :-1]
-    )
-    thickness = 2 * np.count_nonzero(dark) / max(1, outline)
+    outline = sum(np.count_nonzero(np.diff(dark, axis=axis)) for axis in (0, 1))
+    thickness = 2 * np.count_nonzero(dark) / outline
     # An unmarked object is a thick shape away from the rim.
     return bool(thickness <= 0.05 * max(dark.shape) or rim.mean() > dark.mean())
 
@@ -207,7 +205,7 @@ def _split_trimap(grey: np.ndarray, label: str = "the marks") -> tuple[np.ndarra
     # Ringing overshoots beside a stroke of the other kind, so there only clear values count.
     foreground = light & ((grey > (unknown + 3 * 255) // 4) | ~dilate(dark, _RINGING))
     foreground &= (grey == 255) | ~dilate(dark, 2)
-    return foreground, dark & ((grey < floor + unknown // 4) | ~dilate(light, _RINGING))
+    return foreground, dark & ((grey < (3 * floor + unknown) // 4) | ~dilate(light, _RINGING))
 
 
 def _across_channels(colours: np.ndarray, combine: np.ufunc = np.maximum) -> np.ndarray:

@@ -27,7 +27,7 @@ _VIPS_LOADERS = {
     b"II+\0": "tiff",
     b"MM\0+": "tiff",
 }
-_PILLOW_FORMATS = ("BMP", "PPM", "JPEG2000", "PSD", "QOI")
+_PILLOW_FORMATS = ("BMP", "PPM", "JPEG2000", "QOI", "TIFF")
 # What Pillow's and libheif's decoders raise on bad content.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError, struct.error)
 
@@ -77,18 +77,25 @@ def _read_file(path: Path) -> Decoded:
         if not file.seekable():
             raise ValueError(f"{path} is a pipe or a device; save the picture to a file first")
         head = file.read(64)
-        for magic, loader in _VIPS_LOADERS.items():
-            if head.startswith(magic):
-                return vips.decode(path, loader)
-        if head[8:12] == b"WEBP":
-            return vips.decode(path, "webp")
-        brands = head[8 : int.from_bytes(head[:4])] if head[4:8] == b"ftyp" else b""
-        if b"avif" in brands or b"avis" in brands:
-            return vips.decode(path, "heif")
         file.seek(0)
-        if any(brand in brands for brand in (b"hei", b"hev", b"mif1", b"msf1")):
+        codec = _codec(head)
+        if codec == "heic":
             return _read_heic(file, path)
-        return _read_pil(_open_with_pillow(file, head, path), str(path))
+        decoded = vips.decode(path, codec) if codec else None
+        return decoded or _read_pil(_open_with_pillow(file, head, path), str(path))
+
+
+def _codec(head: bytes) -> str | None:
+    """Return "heic", the name of a libvips loader, or None."""
+    if head[4:8] == b"ftyp":
+        brands = head[8 : int.from_bytes(head[:4])]
+        if b"avif" in brands or b"avis" in brands:
+            return "heif"
+        if any(brand in brands for brand in (b"hei", b"hev", b"mif1", b"msf1")):
+            return "heic"
+    if head[8:12] == b"WEBP":
+        return "webp"
+    return next((loader for magic, loader in _VIPS_LOADERS.items() if head.startswith(magic)), None)
 
 
 def _damaged(name: object) -> ValueError:

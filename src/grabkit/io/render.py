@@ -71,7 +71,7 @@ def cutout(photo: Photo, alpha: np.ndarray) -> np.ndarray:
     opacity = alpha_channel(cropped(photo, window), alpha[window], result.dtype)
     pixels, target = photo.pixels[window], result[window]
     # One wide integer a pixel is cleared several times faster than four narrow ones.
-    words = target.view(np.uint32 if result.dtype == np.uint8 else np.uint64)
+    words: np.ndarray = target.view(np.uint32 if result.dtype == np.uint8 else np.uint64)
     for rows in strips(target):
         copy_channels(pixels[rows], target[rows, :, :3])
         target[rows, :, 3] = opacity[rows]

@@ -61,11 +61,15 @@ def _fork_safe(function: Callable[P, T]) -> Callable[P, T]:
 
 
 @_fork_safe
-def decode(path: Path, loader: str) -> Decoded:
-    """Decode the first frame of a file, upright, with libvips's loader of that name."""
+def decode(path: Path, loader: str) -> Decoded | None:
+    """Decode the first frame of a file, upright, with libvips's loader of that name.
+
+    Return None for an 8-bit Lab TIFF, on which libvips 8.18 fails.
+    """
     import pyvips
 
-    options: dict[str, Any] = {"access": "sequential", "fail_on": "truncated"}
+    # The milder fail_on="truncated" lets a truncated TIFF through.
+    options: dict[str, Any] = {"access": "sequential", "fail_on": "error"}
     if loader in ("tiff", "heif"):
         options["unlimited"] = True  # Their own limits refuse ordinary large photos.
     try:
@@ -77,6 +81,8 @@ def decode(path: Path, loader: str) -> Decoded:
             image = image.colourspace("srgb")
         samples = _to_array(image)
     except pyvips.Error as error:
+        if "bad labq format" in str(error):
+            return None
         raise ValueError(
             f"{path} is truncated, damaged or in an unsupported encoding; "
             "copy it again, or export it as PNG or JPEG"

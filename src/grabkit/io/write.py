@@ -32,9 +32,8 @@ _PNG = Format("PNG", "png", {"compression": 2, "filter": "sub"}, 10**7, bits=16)
 _TIFF = Format("TIFF", "tiff", {"compression": "deflate", "level": 1}, 10**7, bits=64)
 _JPEG = Format("JPEG", "jpeg", {"Q": 95}, 65500)
 _WEBP = Format("WebP", "webp", {"lossless": True, "exact": True, "effort": 0}, 16383, grey=False)
-_AVIF = Format(
-    "AVIF", "heif", {"compression": "av1", "lossless": True, "effort": 0, "bitdepth": 8}, 16384
-)._replace(grey=False)
+_AV1 = {"compression": "av1", "lossless": True, "effort": 0, "bitdepth": 8}
+_AVIF = Format("AVIF", "heif", _AV1, 16384, grey=False)
 _FORMATS = {
     ".png": _PNG,
     ".webp": _WEBP,
