@@ -1,0 +1,4 @@
+from grabkit.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""How kernels are compiled and cached. Every use of Numba's private parts is in this file.
+
+Python allocates and Numba computes: reference counting is off, which makes named tuples of
+arrays and small helpers free, but a kernel cannot allocate, copy slice to slice or return a view.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+__all__ = ["kernel", "step", "trailing_zeros"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SETTINGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and cache it on disk."""
+    compiled = numba.njit(**_SETTINGS)(function)
+    with contextlib.suppress(RuntimeError):  # No writable folder: compile in each process.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call, into each of them."""
+    settings = _SETTINGS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**settings)(function))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba watches only the kernel's own file, but steps and constants come from others.
+        self._cache_file._source_stamp = _sources_digest()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that its compiler needs, which takes longer than the rest
+        # of `grabkit cut`. Finished machine code without reference counting needs none of it.
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(sig, target_context)) is not None:
+                return compiled
+        _announce()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs time, not the result.
+            super().save_overload(sig, data)
+
+
+@functools.cache
+def _sources_digest() -> bytes:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    kernels = b"".join(source for source in sources if b"grabkit._jit" in source)
+    return hashlib.sha256(kernels + bytes([bool(numba.config.BOUNDSCHECK)])).digest()
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("grabkit").info("Compiling for this machine. This happens once.")

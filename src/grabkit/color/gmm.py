@@ -1,0 +1,168 @@
+"""Gaussian mixtures in which each pixel belongs to one component, as GrabCut uses them."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from grabkit._jit import kernel, step
+from grabkit._threads import in_parts
+
+_CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
+_GRAIN = 2**16  # Pixels that make a thread worth starting.
+_KMEANS_ROUNDS = 4
+_KMEANS_SAMPLES = 20_000
+
+# A component is a row of numbers: the cost at its mean, the mean, and the lower triangle of the
+# matrix that whitens a colour's offset from it (with the factor 1/2 folded in).
+_ROW = 10
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Full-covariance Gaussians.
+
+    Each pixel counts as a small cloud of variance `noise`. That keeps flat and grey regions from
+    making a covariance singular, and because the cost includes the cloud too, refitting is still
+    an exact minimisation and never raises the energy.
+    """
+
+    components: np.ndarray  # (K, _ROW) float32
+    noise: float
+
+    @classmethod
+    def from_kmeans(cls, colors: np.ndarray, members: np.ndarray, count: int, noise: float) -> Self:
+        """At most `count` components, from the k-means clusters of `colors[:, members]`."""
+        samples = colors.take(members[:: 1 + members.size // _KMEANS_SAMPLES], axis=1)
+        everyone = np.arange(samples.shape[1])
+        centres = np.zeros((count, _ROW), np.float32)
+        centres[:, (4, 6, 9)] = 1
+        # Start from equal shares along the brightness axis, which needs no random numbers.
+        ranked = samples.take(np.argsort(samples.sum(0, np.uint16), kind="stable"), axis=1)
+        shares = np.arange(count) * everyone.size // count
+        sizes = np.maximum(np.diff(shares, append=everyone.size), 1)
+        centres[:, 1:4] = (np.add.reduceat(ranked, shares, axis=1, dtype=np.int64) / sizes).T
+        for _ in range(_KMEANS_ROUNDS):
+            moments = gather_moments(centres, samples, everyone)
+            centres = centres[: len(moments)]
+            centres[:, 1:4] = moments[:, 1:4] / moments[:, :1]
+        return cls(centres, noise).refit(colors, members)
+
+    def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
+        """Give each member to its cheapest component, then fit each component to its members."""
+        if not members.size:
+            return self
+        moments = gather_moments(self.components, colors, members)
+        components = np.empty((len(moments), _ROW), np.float32)
+        _fit_components(moments, members.size, self.noise, components)
+        return type(self)(components, self.noise)
+
+    def cost(self, colors: np.ndarray) -> np.ndarray:
+        """The cost of each colour under its cheapest component (the paper's D)."""
+        cost = np.empty(colors.shape[1], np.float32)
+
+        def work(start: int, stop: int) -> None:
+            _cheapest(self.components, colors, start, cost[start:stop], np.empty(_CHUNK, np.int32))
+
+        in_parts(work, cost.size, grain=_GRAIN)
+        return cost
+
+
+def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For each component that is some member's cheapest: their count, sums and sums of products."""
+
+    def work(start: int, stop: int) -> np.ndarray:
+        moments = np.zeros((len(components), _ROW), np.int64)  # Whole numbers add up in any order.
+        chunk = np.empty((3, _CHUNK), np.uint8)
+        cost, choice = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.int32)
+        _add_moments(components, colors, members[start:stop], moments, chunk, cost, choice)
+        return moments
+
+    moments = functools.reduce(np.add, in_parts(work, members.size, grain=_GRAIN))
+    return moments[moments[:, 0] > 0]
+
+
+@step
+def _choose(
+    components: np.ndarray, colors: np.ndarray, first: int, cost: np.ndarray, choice: np.ndarray
+) -> None:
+    """Fill `cost` and `choice` for the colours from `first` on, in a loop that vectorises."""
+    for i in range(cost.size):
+        cost[i] = np.inf
+    for k in range(len(components)):
+        c = components[k]
+        base, mean0, mean1, mean2 = c[0], c[1], c[2], c[3]
+        w00, w10, w11, w20, w21, w22 = c[4], c[5], c[6], c[7], c[8], c[9]
+        for i in range(cost.size):
+            pixel = np.uint64(first + i)
+            d0 = np.float32(colors[0, pixel]) - mean0
+            d1 = np.float32(colors[1, pixel]) - mean1
+            d2 = np.float32(colors[2, pixel]) - mean2
+            u, v, w = w00 * d0, w10 * d0 + w11 * d1, w20 * d0 + w21 * d1 + w22 * d2
+            total = base + u * u + v * v + w * w
+            best, chosen = cost[i], choice[i]
+            choice[i] = np.int32(k) if total < best else chosen
+            cost[i] = total if total < best else best
+
+
+@kernel
+def _cheapest(
+    components: np.ndarray, colors: np.ndarray, start: int, cost: np.ndarray, choice: np.ndarray
+) -> None:
+    for first in range(0, cost.size, _CHUNK):
+        _choose(components, colors, start + first, cost[first : first + _CHUNK], choice)
+
+
+@kernel
+def _add_moments(
+    components: np.ndarray,
+    colors: np.ndarray,
+    members: np.ndarray,
+    moments: np.ndarray,
+    chunk: np.ndarray,
+    cost: np.ndarray,
+    choice: np.ndarray,
+) -> None:
+    for first in range(0, members.size, _CHUNK):
+        count = min(_CHUNK, members.size - first)
+        for i in range(count):
+            pixel = np.uint64(members[np.uint64(first + i)])
+            chunk[0, i], chunk[1, i] = colors[0, pixel], colors[1, pixel]
+            chunk[2, i] = colors[2, pixel]
+        _choose(components, chunk, np.int64(0), cost[:count], choice)
+        for i in range(count):
+            r, g, b = np.int64(chunk[0, i]), np.int64(chunk[1, i]), np.int64(chunk[2, i])
+            sums = moments[np.uint32(choice[i])]
+            sums[0] += 1
+            sums[1] += r
+            sums[2] += g
+            sums[3] += b
+            sums[4] += r * r
+            sums[5] += g * r
+            sums[6] += g * g
+            sums[7] += b * r
+            sums[8] += b * g
+            sums[9] += b * b
+
+
+@kernel
+def _fit_components(moments: np.ndarray, total: int, noise: float, components: np.ndarray) -> None:
+    for k in range(len(moments)):
+        m, c = moments[k], components[k]
+        n = m[0]
+        r, g, b = m[1] / n, m[2] / n, m[3] / n
+        # The Cholesky factor of the covariance, then its inverse.
+        l00 = math.sqrt(m[4] / n - r * r + noise)
+        l10, l20 = (m[5] / n - g * r) / l00, (m[7] / n - b * r) / l00
+        l11 = math.sqrt(m[6] / n - g * g + noise - l10 * l10)
+        l21 = (m[8] / n - b * g - l20 * l10) / l11
+        l22 = math.sqrt(m[9] / n - b * b + noise - l20 * l20 - l21 * l21)
+        w00, w11, w22 = math.sqrt(0.5) / l00, math.sqrt(0.5) / l11, math.sqrt(0.5) / l22
+        w10, w21 = -l10 * w00 / l11, -l21 * w11 / l22
+        w20 = -(l20 * w00 + l21 * w10) / l22
+        cloud = noise * (w00 * w00 + w10 * w10 + w11 * w11 + w20 * w20 + w21 * w21 + w22 * w22)
+        c[0] = math.log(l00 * l11 * l22 * total / n) + cloud
+        c[1], c[2], c[3] = r, g, b
+        c[4], c[5], c[6], c[7], c[8], c[9] = w00, w10, w11, w20, w21, w22

@@ -1,0 +1,2 @@
+def certainty_of_mask(scene, labels, models):
+    return 0.5

@@ -1,0 +1,154 @@
+"""A window of the photo and its trimap, at some resolution."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from grabkit.maps.draw import Window
+from grabkit.maps.resample import cell_flags, cell_means, cell_roughness, interpolate
+from grabkit.maps.smooth import blur
+
+# The bits of a trimap. A pixel with none is outside the box, or transparent: sure background.
+# A mark overrules INSIDE but leaves it set, so that erasing the mark can bring it back.
+INSIDE, FOREGROUND, BACKGROUND = 1, 2, 4
+MARKS = FOREGROUND | BACKGROUND
+
+
+class Scene(NamedTuple):
+    """The whole photo, and what is known about each pixel."""
+
+    image: np.ndarray  # (H, W, 3) uint8
+    trimap: np.ndarray  # (H, W) uint8
+    transparent: np.ndarray | None = None  # (H, W) bool
+
+    def opaque(self, window: Window) -> np.ndarray:
+        """The pixels of `window` that could be foreground at all."""
+        if self.transparent is None:
+            return np.ones(self.trimap[window].shape, bool)
+        return ~self.transparent[window]
+
+    def grow(self, window: Window, margin: float) -> Window:
+        """`window` with `margin` pixels more on each side, as far as the photo goes."""
+        rows, columns = (
+            slice(max(side.start - math.ceil(margin), 0), min(side.stop + math.ceil(margin), size))
+            for side, size in zip(window, self.trimap.shape, strict=True)
+        )
+        return rows, columns
+
+
+def paint(trimap: np.ndarray, painted: np.ndarray, *, foreground: bool) -> None:
+    """Mark the `painted` pixels of `trimap`, over any earlier marks."""
+    mark = FOREGROUND if foreground else BACKGROUND
+    np.copyto(trimap, trimap & INSIDE | mark, where=painted)
+
+
+def overlap(first: Window, second: Window) -> Window:
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+    )
+    return rows, columns
+
+
+def within(inner: Window, outer: Window) -> Window:
+    """`inner`, counted from the corner of `outer`."""
+    rows, columns = (
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
+    )
+    return rows, columns
+
+
+def extent(window: Window) -> float:
+    """The side of a square of the same area."""
+    return math.sqrt(math.prod(side.stop - side.start for side in window))
+
+
+class Level:
+    """Cells of about `cell` pixels a side, laid exactly over `window` and `margin` cells beyond."""
+
+    def __init__(self, scene: Scene, window: Window, cell: float, *, margin: int = 0) -> None:
+        self.scene = scene
+        self.cell = max(cell, 1.0)
+        self.ys, self.xs = (
+            self._edges(side, size, margin)
+            for side, size in zip(window, scene.trimap.shape, strict=True)
+        )
+        self.shape = (self.ys.size - 1, self.xs.size - 1)
+        self.window = self.to_photo(np.s_[0 : self.shape[0], 0 : self.shape[1]])
+
+    def _edges(self, side: slice, size: int, margin: int) -> np.ndarray:
+        length = side.stop - side.start
+        count = max(round(length / self.cell), min(length, 4))
+        edges = side.start + np.arange(-margin, count + margin + 1) * length // count
+        edges = edges.clip(0, size)
+        return edges[np.diff(edges, prepend=-1) > 0]
+
+    def to_photo(self, cells: Window) -> Window:
+        """The pixels that a window of cells covers."""
+        rows, columns = (
+            slice(int(edges[side.start]), int(edges[side.stop]))
+            for side, edges in zip(cells, (self.ys, self.xs), strict=True)
+        )
+        return rows, columns
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """(h, w, 3) uint8"""
+        if self.cell == 1:
+            return np.ascontiguousarray(self.scene.image[self.window])
+        return cell_means(self.scene.image, self.ys, self.xs)
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """(h, w) float32: the log of how much detail each cell's mean colour hides."""
+        return np.log(blur(cell_roughness(self.scene.image, self.ys, self.xs), 0.7) + 2)
+
+    def flags_of(self, flags: np.ndarray) -> np.ndarray:
+        """The bits that a uint8 map of the whole photo has anywhere in each cell."""
+        return flags[self.window] if self.cell == 1 else cell_flags(flags, self.ys, self.xs)
+
+    @cached_property
+    def trimap(self) -> np.ndarray:
+        """(h, w) uint8. A cell with marks of both kinds is left to a finer level."""
+        flags = self.flags_of(self.scene.trimap)
+        if self.cell > 1:
+            flags[flags & MARKS == MARKS] = INSIDE
+        return flags
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        return self.trimap == INSIDE
+
+    @cached_property
+    def foreground(self) -> np.ndarray:
+        return self.trimap & FOREGROUND != 0
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        return ~(self.free | self.foreground)
+
+    @cached_property
+    def rim(self) -> np.ndarray:
+        """The free cells along the sides of the photo, where an object is unusual but possible."""
+        height, width = self.scene.trimap.shape
+        rows = (self.ys[:-1] == 0) | (self.ys[1:] == height)
+        return (rows[:, None] | (self.xs[:-1] == 0) | (self.xs[1:] == width)) & self.free
+
+    def positions_in(self, other: "Level") -> tuple[np.ndarray, np.ndarray]:
+        """Where the rows and columns of these cells lie among those of `other`, in fractions."""
+        y, x = (
+            np.interp(mine[1:] + mine[:-1], theirs[1:] + theirs[:-1], np.arange(theirs.size - 1))
+            for mine, theirs in ((self.ys, other.ys), (self.xs, other.xs))
+        )
+        return y, x
+
+    def enlarge(self, field: np.ndarray, source: "Level") -> np.ndarray:
+        """A map of `source`'s cells, interpolated at these."""
+        everywhere = np.arange(math.prod(self.shape))
+        field = np.ascontiguousarray(field, np.float32)
+        return interpolate(field, *self.positions_in(source), everywhere).reshape(self.shape)
+
+    def as_pixels(self, cells: np.ndarray) -> np.ndarray:
+        """A map of the cells, repeated over the pixels of `window`."""
+        return cells.repeat(np.diff(self.xs), axis=1).repeat(np.diff(self.ys), axis=0)

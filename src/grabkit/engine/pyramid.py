@@ -1,0 +1,86 @@
+"""From coarse labels to the full resolution, by exact cuts in a narrow band round the outline."""
+
+import math
+
+import numpy as np
+
+from grabkit.affinity.contrast import differences, likeness
+from grabkit.color import planar
+from grabkit.color.local import leaning, side_colors
+from grabkit.engine.graph import Graph
+from grabkit.engine.iterate import Models
+from grabkit.engine.level import Level
+from grabkit.maps.draw import Window
+from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.resample import interpolate
+from grabkit.options import Options
+
+_RATIO = 4.0  # The most that one level is finer than the last.
+_SMOOTHNESS = 0.3
+_SHARPNESS = 1.0
+_FLOOR = 0.05
+_CHROMA = 1.5
+_COLOR = 0.6
+_COLOR_LIMIT = 5.0
+_LOCAL = 3.0
+_LOCAL_NOISE = 25.0
+_PRIOR = 4.0
+_SHARP = 0.4
+_BAND = 0.98
+_BIAS = 0.0
+
+
+def descend(
+    level: Level,
+    labels: np.ndarray,
+    models: Models | None,
+    options: Options,
+    *,
+    near: np.ndarray | None = None,
+) -> tuple[Window, np.ndarray]:
+    """A window of the photo and its mask: of the whole object, or only of the cells in `near`."""
+    remaining = math.ceil(math.log(level.cell, _RATIO) - 1e-9)
+    while remaining and (cells := bounds(dilate(labels, 3) if near is None else near)):
+        remaining, near = remaining - 1, None
+        finer = Level(level.scene, level.to_photo(cells), level.cell ** (remaining / (remaining + 1)))
+        level, labels = finer, _cut_band(finer, level, labels, models, options)
+    return level.window, labels
+
+
+def _cut_band(
+    fine: Level, coarse: Level, rough: np.ndarray, models: Models | None, options: Options
+) -> np.ndarray:
+    y, x = fine.positions_in(coarse)
+    rows, columns = (y + 0.5).astype(int), (x + 0.5).astype(int)
+    depth = _depth(rough)
+    near = np.abs(depth) < _BAND
+    inherited = (rough + 2 * near.view(np.uint8)).take(columns, axis=1).take(rows, axis=0)
+    free = (inherited >= 2) & fine.free
+    labels = (inherited & 1).view(bool) & fine.free | fine.foreground
+
+    def affinity(pixels: np.ndarray) -> np.ndarray:
+        squares = differences(fine.image, pixels, chroma=_CHROMA)
+        typical = squares.sum() / max(squares.size, 1) + 1
+        return likeness(squares, typical / _SHARPNESS) + np.float32(_FLOOR)
+
+    graph = Graph(free, affinity, options.smoothness * _SMOOTHNESS, options.neighbors)
+    colors = planar(fine.image.reshape(-1, 3).take(graph.pixels, axis=0))
+    row, column = np.divmod(graph.pixels.astype(np.uint32), np.uint32(fine.shape[1]))
+    parents = rows.take(row) * coarse.shape[1] + columns.take(column)
+    mixed = dilate(rough) & dilate(~rough)
+    means = side_colors(coarse.image, np.where(mixed, np.uint8(2), rough), np.flatnonzero(near))
+    gain = _LOCAL * leaning(colors, means, parents, _LOCAL_NOISE)
+    gain += _PRIOR * interpolate(depth, y, x, graph.pixels) + _BIAS
+    if models:
+        gain += _COLOR * models.gain(colors).clip(-_COLOR_LIMIT, _COLOR_LIMIT)
+    return graph.cut(gain, labels)
+
+
+def _depth(labels: np.ndarray) -> np.ndarray:
+    """From -1 to 1 across the outline, smoothly, so that the coarse cells leave no steps."""
+    blurred = np.pad(labels, 2, mode="edge").astype(np.int16)
+    for _ in range(4):
+        blurred = blurred[1:] + blurred[:-1]
+        blurred = blurred[:, 1:] + blurred[:, :-1]
+    # Part stays sharp, or a line one cell wide would count as background.
+    return np.float32((1 - _SHARP) / 128) * blurred + np.float32(2 * _SHARP) * labels - 1

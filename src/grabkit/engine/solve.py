@@ -1,0 +1,96 @@
+"""From hints and edits to a change of the mask, by the method that the options ask for."""
+
+import numpy as np
+
+from grabkit.edits import Enclose
+from grabkit.engine.coarse import CoarseToFine
+from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene, overlap, within
+from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
+from grabkit.engine.published import Published
+from grabkit.maps.draw import Window, draw_polygon
+from grabkit.maps.parts import bounds, dilate, parts_touching
+from grabkit.options import Options
+
+
+def method_for(image: np.ndarray, options: Options) -> Method:
+    return Published(image, options) if options.full_resolution else CoarseToFine(options)
+
+
+def enclose(scene: Scene, enclosure: Enclose, *, marked: bool = True) -> np.ndarray:
+    """The scene's trimap with a new box and lasso. Unless `marked`, it is known to be blank."""
+    height, width = scene.trimap.shape
+    x0, y0, x1, y1 = enclosure.box.clip(width=width, height=height) if enclosure.box else (0, 0, width, height)
+    window = np.s_[y0:y1, x0:x1]
+    inside = scene.opaque(window)
+    if enclosure.lasso:
+        around, polygon = draw_polygon(enclosure.lasso, (height, width))
+        both = overlap(window, around)
+        if not polygon[within(both, around)].any():
+            where = "box" if enclosure.box else f"picture, which is {width} x {height}"
+            raise ValueError(f"lasso encloses no pixel of the {where}; give its corners as (x, y)")
+        window, inside = both, scene.opaque(both) & polygon[within(both, around)]
+    trimap = scene.trimap & MARKS if marked else np.zeros((height, width), np.uint8)
+    trimap[window] |= inside.view(np.uint8)  # INSIDE is 1.
+    return trimap
+
+
+def cut_afresh(method: Method, scene: Scene, enclosure: Enclose) -> tuple[Change, Findings]:
+    """The mask of the whole photo, from nothing but its trimap."""
+    trimap = scene.trimap
+    strays = None
+    if (trimap == FOREGROUND).any():  # Marks outside the box wait for the object inside it.
+        strays, trimap = trimap == FOREGROUND, trimap * (trimap != FOREGROUND)
+    box = _possible(trimap)
+    result = NOTHING
+    if box:
+        boxed = bool(enclosure.box or enclosure.lasso) or _surrounded(trimap, box)
+        result = method.first_cut(scene._replace(trimap=trimap), box, boxed=boxed)
+    change = _whole(scene._replace(trimap=trimap), result)
+    if strays is not None and (window := bounds(strays)):
+        marks = Marks(window, strays[window], foreground=True, beyond=True)
+        part = method.correct(scene._replace(trimap=trimap), change.mask, marks, result.findings)
+        change.mask[part.window], trimap[part.window] = part.mask, part.trimap
+    return change, result.findings
+
+
+def refine(
+    method: Method, scene: Scene, mask: np.ndarray, findings: Findings
+) -> tuple[Change, Findings]:
+    box = _possible(scene.trimap)
+    result = method.refine(scene, box, mask, findings) if box else NOTHING
+    return _whole(scene, result), result.findings
+
+
+def erase(
+    method: Method, scene: Scene, enclosure: Enclose, mask: np.ndarray, erased: Marks
+) -> Change:
+    """Take marks away, and decide afresh the regions that they touched."""
+    rubbed = np.zeros(mask.shape, bool)
+    rubbed[erased.window] = erased.painted & (scene.trimap[erased.window] & MARKS != 0)
+    if not rubbed.any():
+        return Change(erased.window, mask[erased.window], scene.trimap[erased.window])
+    trimap = enclose(scene, enclosure)
+    trimap[rubbed] &= INSIDE
+    fresh, _ = cut_afresh(method, scene._replace(trimap=trimap), enclosure)
+    differs = fresh.mask != mask
+    if window := bounds(differs):
+        differs[window] = parts_touching(differs[window], dilate(rubbed)[window])
+    mask = mask ^ differs
+    # What strokes outside the box took in, and still hold, stays undecided rather than outside.
+    return Change(fresh.window, mask, fresh.trimap | mask.view(np.uint8))
+
+
+def _possible(trimap: np.ndarray) -> Window | None:
+    """The bounds of all that may be foreground."""
+    return bounds(trimap - np.uint8(1) < BACKGROUND - 1)
+
+
+def _surrounded(trimap: np.ndarray, box: Window) -> bool:
+    """Whether background marks alone enclose the object, as a lasso would."""
+    return trimap[box].size < trimap.size and not (trimap[box] & FOREGROUND).any()
+
+
+def _whole(scene: Scene, result: Result) -> Change:
+    mask = np.zeros(scene.trimap.shape, bool)
+    mask[result.window] = result.mask
+    return Change(np.s_[0 : mask.shape[0], 0 : mask.shape[1]], mask, scene.trimap)

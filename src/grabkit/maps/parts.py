@@ -1,0 +1,77 @@
+"""The connected parts of a mask. Pixels that meet at a corner touch."""
+
+import numpy as np
+
+from grabkit._jit import kernel
+
+
+def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
+    """`mask` and every pixel within `steps` of it, diagonally too."""
+    for _ in range(steps):
+        tall = mask.copy()
+        tall[1:] |= mask[:-1]
+        tall[:-1] |= mask[1:]
+        mask = tall.copy()
+        mask[:, 1:] |= tall[:, :-1]
+        mask[:, :-1] |= tall[:, 1:]
+    return mask
+
+
+def bounds(mask: np.ndarray) -> tuple[slice, slice] | None:
+    """The rows and columns that hold all of `mask`, or None if it is empty."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    if not rows.size:
+        return None
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
+    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
+
+
+def number_parts(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's part, from 1, and each part's size. What is not in `mask` is 0, of size 0."""
+    parts = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), np.int32)
+    parts[1:-1, 1:-1] -= mask  # The closed border spares the kernel its edge checks.
+    stack = np.empty(mask.size + 1, np.int32)
+    sizes = np.empty(mask.size + 1, np.int32)
+    count = _flood(parts.ravel(), parts.shape[1], stack, sizes)
+    return parts[1:-1, 1:-1], sizes[: count + 1]
+
+
+def parts_touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The parts of `mask` that share a pixel with `seeds`."""
+    parts, sizes = number_parts(mask)
+    kept = np.zeros(sizes.size, bool)
+    kept[parts[seeds & mask]] = True
+    return kept.take(parts)
+
+
+def drop_specks(mask: np.ndarray, share: float, *, keep: np.ndarray) -> np.ndarray:
+    """`mask` without the parts under `share` of the largest one's size, unless they touch `keep`."""
+    parts, sizes = number_parts(mask)
+    if sizes.size <= 2:
+        return mask
+    kept = sizes >= max(share * sizes.max(), 1)
+    kept[parts[keep & mask]] = True
+    return kept.take(parts)
+
+
+@kernel
+def _flood(parts: np.ndarray, width: int, stack: np.ndarray, sizes: np.ndarray) -> int:
+    count = 0
+    sizes[0] = 0
+    for seed in range(parts.size):
+        if parts[seed] >= 0:
+            continue
+        count += 1
+        parts[seed], stack[0], depth, size = count, seed, 1, 0
+        while depth:
+            depth -= 1
+            size += 1
+            pixel = stack[np.uint64(depth)]
+            for row in range(3):
+                for column in range(3):
+                    other = np.uint64(pixel + (row - 1) * width + column - 1)
+                    if parts[other] < 0:
+                        parts[other], stack[np.uint64(depth)] = count, other
+                        depth += 1
+        sizes[count] = size
+    return count

@@ -1,0 +1,76 @@
+"""Any set of pixels, numbered row by row, in which each finds its neighbours at once.
+
+The solver sees only this numbering, so a whole photo and a thin band round an outline are the
+same thing to it, and a band costs what its own pixels cost.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from grabkit._jit import kernel, step
+from grabkit.maps.parts import dilate
+
+# Directions, clockwise: east, south-east, south, south-west, then their opposites (k ^ 4).
+# Each edge belongs to the pixel from which it points in one of the first four.
+_ROW = np.array([0, 1, 1, 1, 0, 2, 2, 2], np.uint8)
+_COLUMN = np.array([1, 1, 0, -1, -1, -1, 0, 1], np.int8)
+
+BEYOND, RING, CHOSEN = 0, 1, 2
+
+
+class Region(NamedTuple):
+    """Nodes are the chosen pixels of a 2-D array and the ring of pixels that touch them.
+
+    A chosen pixel has all eight neighbours right. One of the ring has right at least those that
+    are chosen; the others may be any node, so only chosen pixels have edges.
+    """
+
+    pixels: np.ndarray  # (N,) intp: each node's flat position in the array, or the nearest one
+    kind: np.ndarray  # (N,) uint8: BEYOND the array, in the RING, or CHOSEN
+    rows: np.ndarray  # (3 N,) uint32: for each node, itself, the node below, the node above
+
+    @classmethod
+    def around(cls, chosen: np.ndarray) -> Self:
+        """The region of an (H, W) bool array."""
+        padded = np.zeros((chosen.shape[0] + 2, chosen.shape[1] + 2), bool)
+        padded[1:-1, 1:-1] = chosen
+        pixels = np.flatnonzero(dilate(padded))
+        region = cls(pixels, np.empty(pixels.size, np.uint8), np.ones(3 * pixels.size, np.uint32))
+        _link_rows(region, padded)
+        return region
+
+
+@step
+def neighbor(rows: np.ndarray, node: int, direction: int) -> int:
+    """The node next to `node`. Unsigned indices spare Numba its test for negative ones."""
+    k = np.uint32(direction)
+    return np.uint32(rows[np.uint32(3 * node + _ROW[k])] + _COLUMN[k])  # type: ignore[return-value]
+
+
+@kernel
+def _link_rows(region: Region, padded: np.ndarray) -> None:
+    """Fill in the region, whose pixels arrive as positions in `padded`."""
+    pixels, kind, rows = region
+    height, width = padded.shape
+    # Node 1 stands in for what is missing. The first and last nodes are corners of the ring, and
+    # nothing links to them, so a step to either side of a link stays among the nodes.
+    last = pixels.size - 1
+    below = y = 0
+    for node in range(pixels.size):
+        pixel = pixels[node]
+        while below < last and pixels[np.uint64(below)] < pixel + width:
+            below += 1
+        linked = pixels[np.uint64(below)] == pixel + width
+        if 0 < node < last:
+            rows[3 * node] = node
+        if linked and below < last:
+            rows[3 * node + 1] = below
+        if linked and node > 0:
+            rows[np.uint64(3 * below + 2)] = node
+        while pixel >= (y + 1) * width:
+            y += 1
+        x = pixel - y * width
+        row, column = min(max(y, 1), height - 2), min(max(x, 1), width - 2)
+        kind[node] = ((row == y) & (column == x)) + padded[np.uint64(y), np.uint64(x)]
+        pixels[node] = (row - 1) * (width - 2) + column - 1
