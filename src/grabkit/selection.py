@@ -1,5 +1,7 @@
 """`segment`, and the selection that it returns."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -30,7 +32,7 @@ def segment(
     trimap: io.Source | None = None,
     options: Options | None = None,
     channels: Literal["rgb", "bgr"] = "rgb",
-) -> "Selection":
+) -> Selection:
     """Find the object in a photo. Hints combine freely; with none, find the main subject.
 
     Parameters
