@@ -1,0 +1,5 @@
+"""The `grabkit` command."""
+
+from grabkit.cli.process import Exit, main
+
+__all__ = ["Exit", "main"]

@@ -1,0 +1,84 @@
+"""`grabkit cut`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter, validators
+
+import grabkit
+from grabkit import Box
+from grabkit.cli.coordinates import box_flag, numbers, polygon
+from grabkit.cli.options import Overrides, Preset, choose
+from grabkit.cli.process import writing
+
+HINTS_HELP = "These combine freely. With none, the main subject is cut out."
+OUTPUT = Parameter(group=Group("Output", sort_key=1))
+HINT = Parameter(group=(_hints := Group("Hints", help=HINTS_HELP, sort_key=2)))
+BOX = Parameter(group=(_hints, Group(validator=validators.mutually_exclusive)))
+
+
+def cut(
+    photo: Annotated[Path, Parameter(group=Group("Input", sort_key=0))],
+    /,
+    *,
+    output: Annotated[Path, OUTPUT, Parameter(alias="-o")],
+    kind: Annotated[
+        Literal["cutout", "mask", "alpha", "overlay"], OUTPUT, Parameter(name="--as")
+    ] = "cutout",
+    backdrop: Annotated[str | None, OUTPUT, Parameter(metavar="COLOR|PICTURE")] = None,
+    crop: Annotated[int | None, OUTPUT, Parameter(metavar="MARGIN")] = None,
+    box: Annotated[Box | None, BOX, box_flag("X0,Y0,X1,Y1", Box)] = None,
+    xywh: Annotated[Box | None, BOX, box_flag("X,Y,W,H", Box.from_xywh)] = None,
+    fractions: Annotated[Box | None, BOX, box_flag("X0,Y0,X1,Y1", Box.from_fractions)] = None,
+    lasso: Annotated[list | None, HINT, numbers("X,Y,X,Y,...", polygon)] = None,
+    foreground: Annotated[Path | None, HINT] = None,
+    background: Annotated[Path | None, HINT] = None,
+    trimap: Annotated[Path | None, HINT] = None,
+    preset: Preset = "default",
+    overrides: Overrides = None,
+) -> None:
+    """Cut the object out of a photo.
+
+    Parameters
+    ----------
+    photo
+        The picture to cut.
+    output
+        The file to write: .png, .webp, .tif, .avif or .jpg.
+    kind
+        What to write: the object, its 0/255 mask, its opacity, or the photo with the cut shown.
+    backdrop
+        Put the cut-out on a colour, such as white or '#20a0ff', or on a picture.
+    crop
+        Crop to the object, leaving this many pixels around it.
+    box
+        The object is inside this box: left, top, right and bottom, in pixels.
+    xywh
+        The box as left, top, width and height, as in OpenCV and COCO.
+    fractions
+        The box as shares, from 0 to 1, of the photo's width and height.
+    lasso
+        The object is inside the polygon with these corners.
+    foreground
+        A picture of the photo's size, with marks on the object.
+    background
+        The same, with marks on what is to be removed.
+    trimap
+        A picture of the photo's size: white on the object, black off it, grey where undecided.
+    """
+    from grabkit.io import check_output  # Help needs no NumPy.
+
+    options = choose(preset, overrides)
+    inputs = photo, foreground, background, trimap
+    check_output(output, inputs=inputs, kind=kind, background=backdrop, crop=crop)
+    selection = grabkit.segment(
+        photo,
+        box=box or xywh or fractions,
+        lasso=lasso,
+        foreground=foreground,
+        background=background,
+        trimap=trimap,
+        options=options,
+    )
+    with writing():
+        selection.save(output, kind=kind, background=backdrop, crop=crop)

@@ -1,0 +1,64 @@
+"""Pass on what the library says, one line at a time and in the command's own words."""
+
+import logging
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import grabkit
+
+# Python spellings, and what a user of the command reads in their place.
+SPELLINGS = {
+    r"(grabkit\.)?Box\.from_(xywh|fractions)(\([^)]*\))?": r"--\2",
+    r"use the default options": "leave out --preset paper and --full-resolution",
+    r"^background (?=['\"])": "--backdrop ",
+    r"(?<=can have )a background": "a --backdrop",
+    r"^crop\b|(?<=leave out )crop": "--crop",
+    r"give three integers from 0 to 255": "give one without transparency",
+    r"pass the pixels of one label.*": "paint the marks white on black",
+    r", indexed \[row, col\]| \(from OpenCV's: .*": "",
+}
+
+
+def say(message: str) -> None:
+    print("grabkit:", *message.split(), file=sys.stderr, flush=True)
+
+
+def describe(error: Exception) -> str:
+    """What a user of the command should read about `error`."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "out of memory; try a smaller photo or box"
+    if not isinstance(error, ValueError | OSError | ImportError):
+        return f"unexpected {error!r}; set GRABKIT_TRACEBACK=1 to see where"
+    return as_flags(str(error))
+
+
+def as_flags(message: str) -> str:
+    for spelling, flag in SPELLINGS.items():
+        message = re.sub(spelling, flag, message)
+    return message
+
+
+class _Sayer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def library_messages() -> Iterator[None]:
+    """Show log records and warnings on stderr, and raise the warning that there is no object."""
+    logger, handler = logging.getLogger("grabkit"), _Sayer()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings(action="error", category=grabkit.NoObjectWarning):
+            warnings.showwarning = lambda message, *_, **__: say(as_flags(str(message)))
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

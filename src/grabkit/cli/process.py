@@ -1,0 +1,43 @@
+"""How the command's process starts and ends."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import IntEnum
+from typing import NoReturn
+
+
+class Exit(IntEnum):
+    """The exit codes."""
+
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    NO_OBJECT = 3
+    INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    """Run the command in `sys.argv`, then end the process."""
+    # Imports and the compiler swallow a KeyboardInterrupt or turn it into another error.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(Exit.INTERRUPTED))
+    gc.disable()  # Imports make many objects and little garbage. Long commands turn it on again.
+    from grabkit.cli.app import run
+
+    code = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(code)  # All files are closed, and taking Numba apart takes longer than a cut.
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Let Ctrl-C unwind the block, so that a half-written file is cleared away."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
