@@ -33,7 +33,7 @@ class Cut(Protocol):
 
     @property
     def mask(self) -> np.ndarray:
-        """(H, W) bool, not changed by later dabs."""
+        """(H, W) bool, as it stands after every dab so far."""
 
     @property
     def certainty(self) -> float | None:
