@@ -20,7 +20,13 @@ __all__ = ["kernel", "step", "trailing_zeros"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SETTINGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_SETTINGS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},  # Fused multiply-add only: infinities and the order of sums hold.
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def kernel(function: Function) -> Function:

@@ -114,7 +114,8 @@ class Selection:
         change, findings = solve.cut_afresh(self._method[1], scene, enclosure)
         self._scene, self._mask = scene._replace(trimap=change.trimap), change.mask
         self._state = _State(enclosure, options, findings)
-        self._lent = False
+        self._certainty: float | None = None  # Worked out when first asked for.
+        self._lent = False  # Whether a caller may still hold the mask.
         self._steps: list[_Step] = []
         self._done = 0  # The steps after these were undone.
 
@@ -128,8 +129,10 @@ class Selection:
 
     @property
     def certainty(self) -> float:
-        """From 0 to 1: how far to trust the last run of the loop. Check the lowest by eye first."""
-        return self._state.findings.certainty
+        """From 0 to 1: how far to trust the mask. Of many, check the lowest by eye first."""
+        if self._certainty is None:
+            self._certainty = solve.certainty(self._scene, self._state.enclosure, self._mask)
+        return self._certainty
 
     @property
     def energies(self) -> list[float]:
@@ -275,7 +278,7 @@ class Selection:
             self._mask, self._lent = self._mask.copy(), False
         step.mask.apply(self._mask)
         step.trimap.apply(self._scene.trimap)
-        self._state, self._done = state, done
+        self._state, self._done, self._certainty = state, done, None
 
     def _warn_if_empty(self, *, stacklevel: int) -> None:
         if not self._mask.any():

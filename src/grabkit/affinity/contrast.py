@@ -34,7 +34,7 @@ def likeness(squares: np.ndarray, typical: float | np.ndarray) -> np.ndarray:
     """The paper's exp(-beta |z_n - z_m|^2), with beta = 1 / (2 `typical`). Overwrites `squares`."""
     squares *= np.float32(-0.5) / np.maximum(typical, 1e-12, dtype=np.float32)
     # Numbers too small for float32's usual form would be a hundred times slower to work with.
-    return np.exp(np.maximum(squares, -50, out=squares), out=squares)
+    return np.exp(squares.clip(-50, 0, out=squares), out=squares)
 
 
 @kernel

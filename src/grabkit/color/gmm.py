@@ -61,10 +61,11 @@ class Mixture:
 
     def cost(self, colors: np.ndarray) -> np.ndarray:
         """The cost of each colour under its cheapest component (the paper's D)."""
-        cost = np.empty(colors.shape[1], np.float32)
+        cost = np.full(colors.shape[1], np.inf, np.float32)
 
         def work(start: int, stop: int) -> None:
-            _cheapest(self.components, colors, start, cost[start:stop], np.empty(_CHUNK, np.int32))
+            chunk = np.empty((3, _CHUNK), np.float32)
+            _cheapest(self.components, colors, start, cost[start:stop], chunk)
 
         in_parts(work, cost.size, grain=_GRAIN)
         return cost
@@ -75,44 +76,43 @@ def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarr
 
     def work(start: int, stop: int) -> np.ndarray:
         moments = np.zeros((len(components), _ROW), np.int64)  # Whole numbers add up in any order.
-        chunk = np.empty((3, _CHUNK), np.uint8)
-        cost, choice = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.int32)
-        _add_moments(components, colors, members[start:stop], moments, chunk, cost, choice)
+        chunk = np.empty((5, _CHUNK), np.float32)  # Colours, least cost and choice.
+        _add_moments(components, colors, members[start:stop], moments, chunk)
         return moments
 
     moments = functools.reduce(np.add, in_parts(work, members.size, grain=_GRAIN))
-    return moments[moments[:, 0] > 0]
+    return moments if moments[:, 0].all() else moments[moments[:, 0] > 0]
 
 
 @step
-def _choose(
-    components: np.ndarray, colors: np.ndarray, first: int, cost: np.ndarray, choice: np.ndarray
-) -> None:
-    """Fill `cost` and `choice` for the colours from `first` on, in a loop that vectorises."""
-    for i in range(cost.size):
-        cost[i] = np.inf
-    for k in range(len(components)):
-        c = components[k]
-        base, mean0, mean1, mean2 = c[0], c[1], c[2], c[3]
-        w00, w10, w11, w20, w21, w22 = c[4], c[5], c[6], c[7], c[8], c[9]
-        for i in range(cost.size):
-            pixel = np.uint64(first + i)
-            d0 = np.float32(colors[0, pixel]) - mean0
-            d1 = np.float32(colors[1, pixel]) - mean1
-            d2 = np.float32(colors[2, pixel]) - mean2
-            u, v, w = w00 * d0, w10 * d0 + w11 * d1, w20 * d0 + w21 * d1 + w22 * d2
-            total = base + u * u + v * v + w * w
-            best, chosen = cost[i], choice[i]
-            choice[i] = np.int32(k) if total < best else chosen
-            cost[i] = total if total < best else best
+def _cost(c: tuple[float, ...], chunk: np.ndarray, i: int) -> float:
+    """The cost of colour `i` under the component `c`."""
+    d0, d1, d2 = chunk[0, i] - c[1], chunk[1, i] - c[2], chunk[2, i] - c[3]
+    u, v, w = c[4] * d0, c[5] * d0 + c[6] * d1, c[7] * d0 + c[8] * d1 + c[9] * d2
+    return c[0] + u * u + v * v + w * w
+
+
+@step
+def _held(c: np.ndarray) -> tuple[float, ...]:
+    """A component in registers, where writes to arrays cannot change it and loops vectorise."""
+    return c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9]
 
 
 @kernel
 def _cheapest(
-    components: np.ndarray, colors: np.ndarray, start: int, cost: np.ndarray, choice: np.ndarray
+    components: np.ndarray, colors: np.ndarray, start: int, cost: np.ndarray, chunk: np.ndarray
 ) -> None:
     for first in range(0, cost.size, _CHUNK):
-        _choose(components, colors, start + first, cost[first : first + _CHUNK], choice)
+        least = cost[first : first + _CHUNK]
+        for channel in range(3):
+            source = colors[channel, start + first :]
+            for i in range(least.size):
+                chunk[channel, i] = source[i]
+        for k in range(len(components)):
+            component = _held(components[k])
+            for i in range(least.size):
+                own, best = _cost(component, chunk, i), least[i]
+                least[i] = own if own < best else best
 
 
 @kernel
@@ -122,17 +122,21 @@ def _add_moments(
     members: np.ndarray,
     moments: np.ndarray,
     chunk: np.ndarray,
-    cost: np.ndarray,
-    choice: np.ndarray,
 ) -> None:
+    least, choice = chunk[3], chunk[4]
     for first in range(0, members.size, _CHUNK):
-        count = min(_CHUNK, members.size - first)
-        for i in range(count):
-            pixel = np.uint64(members[np.uint64(first + i)])
+        some = members[first : first + _CHUNK]
+        for i in range(some.size):
+            pixel = np.uint64(some[i])
             chunk[0, i], chunk[1, i] = colors[0, pixel], colors[1, pixel]
-            chunk[2, i] = colors[2, pixel]
-        _choose(components, chunk, np.int64(0), cost[:count], choice)
-        for i in range(count):
+            chunk[2, i], least[i] = colors[2, pixel], np.inf
+        for k in range(len(components)):
+            component = _held(components[k])
+            for i in range(some.size):
+                own, best, chosen = _cost(component, chunk, i), least[i], choice[i]
+                choice[i] = np.float32(k) if own < best else chosen
+                least[i] = own if own < best else best
+        for i in range(some.size):
             r, g, b = np.int64(chunk[0, i]), np.int64(chunk[1, i]), np.int64(chunk[2, i])
             sums = moments[np.uint32(choice[i])]
             sums[0] += 1

@@ -10,7 +10,8 @@ _REACH = 3  # Cells each way.
 def side_colors(image: np.ndarray, side: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The mean background and foreground colours, (h w, 2, 3) uint8, near the flat `cells`.
 
-    `side` is (h, w) uint8: 0 for background, 1 for foreground and 2 for cells that may be mixed.
+    `side` is (h, w) uint8: 0 for background, 1 for foreground, and 2 more for cells that may be
+    mixed, which count less.
     Where a side has no cell in reach, and away from `cells`, both colours are black.
     """
     means = np.zeros((side.size, 2, 3), np.uint8)
@@ -40,8 +41,9 @@ def _side_colors(image: np.ndarray, side: np.ndarray, cells: np.ndarray, means: 
             while x < min(column + _REACH + 1, width):
                 color, kind = image[np.uint64(y), np.uint64(x)], side[np.uint64(y), np.uint64(x)]
                 packed = np.int64(color[0]) | np.int64(color[1]) << 16 | np.int64(color[2]) << 32
-                back += (packed | 1 << 48) * (kind == 0)
-                fore += (packed | 1 << 48) * (kind == 1)
+                packed = (packed | 1 << 48) * (1 if kind & 2 else 5)
+                back += 0 if kind & 1 else packed
+                fore += packed if kind & 1 else 0
                 x += 1
         if back and fore:
             for c in range(3):

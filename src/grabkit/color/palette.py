@@ -2,27 +2,34 @@
 
 import numpy as np
 
-from grabkit._jit import kernel
+from grabkit._jit import kernel, step
+from grabkit.color import planar
 
 _COLORS = 64
 _PATCHES = 10  # Counts are kept for about this many patches each way.
+_TEXTURE = 1.4  # Its weight beside colour.
+_SOFTNESS = 0.2
+_LIGHT = 4.0  # How much less brightness counts than the picture alone would suggest.
+_LOGS = (152 * np.log(np.arange(256) + 24)).astype(np.float32)  # In these, shade is a mere shift.
 _GOLDEN = 0.6180339887
 
 
 class Palette:
-    """Clusters of (4, H, W) float32 `features`, in which equal distances should matter equally."""
+    """Clusters of the colour and (H, W) log `texture` of an (H, W, 3) uint8 picture."""
 
-    def __init__(self, features: np.ndarray, *, softness: float) -> None:
-        _, height, width = features.shape
+    def __init__(self, image: np.ndarray, texture: np.ndarray) -> None:
+        height, width = texture.shape
+        features = np.empty((4, height, width), np.float32)
+        features[:3], features[3] = _whitened(image), _TEXTURE * texture
         centres = np.empty((_COLORS, 4), np.float32)
         self._index = np.zeros(height * width, np.int32)
         nearest = np.full(height * width, 1e30, np.float32)
         _cluster(features.reshape(4, -1), centres, self._index, nearest)
 
         # A pixel also counts towards similar clusters, so it matters little where their borders lie.
-        apart = np.square(centres[:, None] - centres).sum(axis=2)
+        apart = sum(np.square(axis[:, None] - axis) for axis in centres.T)
         spacing = np.sqrt(np.partition(apart, 3, axis=1)[:, :4].mean(axis=1) + 0.01)
-        self._kinship = np.exp(-np.minimum(apart / (softness * spacing * spacing[:, None]), 30))
+        self._kinship = np.exp(-np.minimum(apart / (_SOFTNESS * spacing * spacing[:, None]), 20))
 
         self._patch = max(np.sqrt(height * width) / _PATCHES, max(height, width) / (4 * _PATCHES))
         self._grid = (int(height / self._patch) + 2, int(width / self._patch) + 2, _COLORS)
@@ -37,22 +44,28 @@ class Palette:
         Both are (H, W) weights. Pixels count less by e for every `reach` of the picture's size
         that they lie away. `doubt` is the share of each side given to the whole picture.
         """
-        rows, columns = (
-            np.exp(-np.abs(np.arange(n)[:, None] - np.arange(n)) / (reach * _PATCHES), dtype="f")
-            for n in self._grid[:2]
-        )
-        densities = []
-        for weights in first, second:
-            shares = weights.ravel() / max(weights.sum(), 1e-9) + doubt / weights.size
-            counts = np.bincount(self._bin, shares, np.prod(self._grid)).astype(np.float32)
-            # Not matmul: how BLAS rounds may depend on its thread count.
-            counts = np.einsum("yxk,kl->yxl", counts.reshape(self._grid), self._kinship)
-            counts = np.einsum("jy,yxk->jxk", rows, counts)
-            densities.append(np.einsum("ix,jxk->jik", columns, counts, order="C") + 1e-20)
+        densities = np.zeros((2, *self._grid), np.float32)
+        for weights, density in zip((first, second), densities, strict=True):
+            shares = weights.ravel() / np.float32(max(weights.sum(), 1e-9))
+            counts = np.bincount(self._bin, shares + np.float32(doubt / shares.size), density.size)
+            decay = np.float32(np.exp(-1 / (reach * _PATCHES)))
+            _spread(counts.reshape(self._grid), self._kinship, decay, density)
+        densities += np.float32(1e-20)
         ratio = np.empty(first.shape, np.float32)
         table = np.log(densities[0] / densities[1])
         _look_up(table, self._index.reshape(ratio.shape), 1 / self._patch, ratio)
         return ratio
+
+
+def _whitened(image: np.ndarray) -> np.ndarray:
+    """(3, H, W) log colours, in units of how much neighbours usually differ in each direction."""
+    colors = _LOGS.take(planar(image))
+    changes = np.hstack([colors[:, step:] - colors[:, :-step] for step in (1, image.shape[1])])
+    # Not matmul: how BLAS rounds may depend on its thread count.
+    spread = np.einsum("in,jn->ij", changes, changes).astype(float) / max(changes.shape[1], 1)
+    spread += _LIGHT * spread.mean() + (2.6 + 1e-4 * spread.trace()) * np.eye(3)
+    whiten = np.linalg.inv(np.linalg.cholesky(spread)).astype(np.float32)
+    return np.einsum("ij,jn->in", whiten, colors).reshape(3, *image.shape[:2])
 
 
 @kernel
@@ -75,6 +88,33 @@ def _cluster(points: np.ndarray, centres: np.ndarray, index: np.ndarray, nearest
             apart, best, owner = da * da + db * db + dc * dc + dd * dd, nearest[i], index[i]
             index[i] = np.int32(k) if apart < best else owner
             nearest[i] = apart if apart < best else best
+
+
+@kernel
+def _spread(counts: np.ndarray, kinship: np.ndarray, decay: float, density: np.ndarray) -> None:
+    """Share each count with similar colours, then with other patches, in all four directions."""
+    height, width, _ = counts.shape
+    for y in range(height):
+        for x in range(width):
+            for k in range(_COLORS):
+                if counts[y, x, k] > 0:
+                    _add(density[y, x], np.float32(counts[y, x, k]), kinship[k])
+    for y in range(height):
+        for x in range(1, width):
+            _add(density[y, x], decay, density[y, x - 1])
+        for x in range(1, width):
+            _add(density[y, width - 1 - x], decay, density[y, width - x])
+    for x in range(width):
+        for y in range(1, height):
+            _add(density[y, x], decay, density[y - 1, x])
+        for y in range(1, height):
+            _add(density[height - 1 - y, x], decay, density[height - y, x])
+
+
+@step
+def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    for k in range(target.size):
+        target[k] += factor * source[k]
 
 
 @kernel

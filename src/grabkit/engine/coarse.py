@@ -4,31 +4,36 @@ import numpy as np
 
 from grabkit.color import planar
 from grabkit.engine import start
+from grabkit.engine.presence import stands_out
 from grabkit.engine.correct import spread
 from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.iterate import Models, iterate
-from grabkit.engine.level import Level, Scene, extent, overlap
+from grabkit.engine.level import FOREGROUND, Level, Scene, extent, overlap
+from grabkit.engine.marked import guess_marked
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Result
 from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
 from grabkit.maps.draw import Window
-from grabkit.maps.parts import bounds, drop_specks
+from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
 from grabkit.maps.smooth import blur
 from grabkit.options import Options
 
-_VOTING_SIZE = 56
-_WORKING_SIZE = 112
-_CONTEXT = 0.1
-_SLACK = 0.15
-_CUTTING = Cutting(smoothness=0.25, sharpness=2.1, floor=0.05, locality=0.43)
-_ODDS = 0.39
-_VOTE = 2.0
-_BIAS = 0.0
-_MARKED_ODDS = 1.0
-_NOISE = 5.0
-_SPECK = 0.15
+_VOTING_SIZE = 56  # Cells along the side of a square box.
+_WORKING_SIZE = 96
+_SLACK = 0.15  # The share of the box by which the object may outgrow an earlier result.
+
+_CUTTING = Cutting(smoothness=0.33, sharpness=3.1, floor=0.013, flat=2.1, flat_at=0.027)
+_MARKED_CUTTING = Cutting(smoothness=0.2, sharpness=3.0, floor=0.05, flat=0.7, flat_at=0.05)
+
+# The weights of the priors beside the colour models.
+_GUESS = 0.43
+_STAYING = 1.4
+_MARKED_GUESS = 0.55
+_MARKS_IN_BOX = 0.7
+
+_NOISE = 0.55
 _SAMPLES = 1500
-DEBUG = {}
+_SPECK = 0.16  # Parts under this share of the largest are dropped.
 
 
 class CoarseToFine:
@@ -36,29 +41,20 @@ class CoarseToFine:
         self._options = options
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
-        small = _level(scene, box, _VOTING_SIZE)
-        edges = Edges(small)
-        marked = small.foreground.any() and not boxed
-        if marked:
-            odds = start.guess_marked(edges)
-        else:
-            odds = start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
-        share, odds, agreement = vote(edges, odds, self._options, boxed=boxed)
-        if not (found := bounds(share > 0.1 * share.max())):
-            return NOTHING
+        edges, odds = first_guess(scene, box, boxed=boxed)
+        small = edges.level
+        if small.foreground.any() and not boxed:
+            found = bounds(small.foreground | small.free & (odds > -1))
+            edges = self._closer(scene, box, small.to_photo(found) if found else box)
+            prior = _MARKED_GUESS * guess_marked(edges)
+            return self._finish(edges, prior > 0, prior, _MARKED_CUTTING, speck=np.inf)
 
-        # A loose box would waste the working size on background.
-        window = overlap(scene.grow(small.to_photo(found), _SLACK * extent(box)), box)
-        level = _level(scene, window, _WORKING_SIZE)
-        edges = Edges(level)
-        if marked:
-            prior = _MARKED_ODDS * start.guess_marked(edges)
-            labels = prior > 0
-        else:
-            prior = level.enlarge(_ODDS * odds + _staying(share) + _BIAS, small)
-            labels = level.enlarge(share, small) >= min(0.5, 0.9 * share.max())
-        DEBUG.update(locals())
-        return self._finish(edges, labels, prior, agreement)
+        share, odds = vote(edges, odds, self._options, boxed=boxed)
+        found = None if boxed else bounds(share > 0.1)
+        edges = self._closer(scene, box, small.to_photo(found) if found else box)
+        prior = edges.level.enlarge(_GUESS * odds + _staying(share), small)
+        labels = edges.level.enlarge(share, small) >= min(0.5, 0.9 * share.max())
+        return self._finish(edges, labels, prior, _CUTTING, speck=_SPECK)
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
         return spread(scene, mask, marks, self._options)
@@ -66,32 +62,65 @@ class CoarseToFine:
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         if not (found := bounds(mask)):
             return NOTHING
-        window = overlap(scene.grow(found, _SLACK * extent(box)), box)
-        level = _level(scene, window, _WORKING_SIZE)
-        flags = mask.view(np.uint8)
-        share = (level.flags_of(flags) + 1 - level.flags_of(flags ^ 1)) / np.float32(2)
-        return self._finish(Edges(level), share >= 0.5, _staying(share), findings.certainty)
+        edges = self._closer(scene, box, found)
+        share = edges.level.share_of(mask)
+        return self._finish(edges, share >= 0.5, 2 * _staying(share), _CUTTING, speck=0)
 
-    def _finish(self, edges: Edges, labels: np.ndarray, prior: np.ndarray, agreement: float) -> Result:
+    def _closer(self, scene: Scene, box: Window, found: Window) -> Edges:
+        """The working level, over the part of `box` round what was `found`."""
+        window = overlap(scene.grow(found, _SLACK * extent(box)), box)
+        return Edges(Level.with_context(scene, window, _WORKING_SIZE))
+
+    def _finish(
+        self, edges: Edges, labels: np.ndarray, prior: np.ndarray, cutting: Cutting, speck: float
+    ) -> Result:
         level, options = edges.level, self._options
         labels = labels & level.free | level.foreground
         colors = planar(level.image)
         models = Models.from_kmeans(colors, labels, options.components, _NOISE, _SAMPLES)
         models = models.refit(colors, labels, _SAMPLES)
-        graph = edges.graph(level.free, _CUTTING, options)
+        graph = edges.graph(level.free, cutting, options)
         labels, models, energies = iterate(
             graph, colors, labels, models, rounds=options.iterations, prior=prior, fitted=True
         )
-        labels = drop_specks(labels, _SPECK, keep=level.foreground)
-        DEBUG.update(locals())
-        return Result(*descend(level, labels, models, options), Findings(models, energies, agreement))
+        marks = level.flags_of(level.scene.trimap) & FOREGROUND != 0
+        labels = drop_specks(labels, speck, keep=marks)
+        if not (marks.any() or stands_out(level, labels, models.gain(colors))):
+            return NOTHING._replace(findings=Findings(None, energies))
+        labels, models = _with_thin_parts(edges, colors, labels, models)
+        return Result(*descend(level, labels, models, options), Findings(models, energies))
 
 
-def _level(scene: Scene, window: Window, size: float) -> Level:
-    """`window` as about `size` x `size` cells, with some of its surroundings."""
-    return Level(scene, window, extent(window) / size, margin=round(_CONTEXT * size))
+def first_guess(scene: Scene, box: Window, *, boxed: bool) -> tuple[Edges, np.ndarray]:
+    """A very small copy of `box`, and the log odds that each of its cells is foreground."""
+    edges = Edges(Level.with_context(scene, box, _VOTING_SIZE))
+    marked = edges.level.foreground.any()
+    if marked and not boxed:
+        return edges, guess_marked(edges)
+    odds = start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
+    return edges, odds + _MARKS_IN_BOX * np.maximum(guess_marked(edges), 0) if marked else odds
 
 
 def _staying(share: np.ndarray) -> np.ndarray:
     """A prior that holds cells to an earlier result, except along its outline."""
-    return _VOTE * (2 * blur(share, 0.7) - 1)
+    return _STAYING * (2 * blur(share, 0.7) - 1)
+
+
+def _with_thin_parts(
+    edges: Edges, colors: np.ndarray, labels: np.ndarray, models: Models
+) -> tuple[np.ndarray, Models]:
+    """Offer the finer levels the straps and stalks that were too thin to pay for their outline.
+
+    The background's model has learnt their colours by now, so ask one that saw only sure cells.
+    """
+    level = edges.level
+    sure = np.flatnonzero(level.background | level.rim & ~labels)[::3].copy()
+    naive = models._replace(background=models.background.refit(colors, sure))
+    odd = (naive.gain(colors).reshape(labels.shape) > 6) & level.free & ~labels
+    thick = dilate(~dilate(~odd, 2), 2)
+    sharp = dilate(edges.squares.max(axis=0) > 1)  # As a shadow is not.
+    thin = parts_touching(odd & sharp & ~thick, dilate(labels))
+    thin = parts_touching(thin, ~dilate(labels, 3))
+    if not thin.any():
+        return labels, models
+    return labels | thin, models.refit(colors, labels | thin, _SAMPLES)

@@ -20,7 +20,7 @@ from grabkit.engine.level import (
 )
 from grabkit.engine.method import Change, Marks
 from grabkit.engine.pyramid import descend
-from grabkit.engine.start import palette_of, sigmoid
+from grabkit.engine.start import sigmoid
 from grabkit.maps.distance import barrier, chamfer, geodesic
 from grabkit.maps.draw import Window
 from grabkit.maps.parts import bounds, dilate, parts_touching
@@ -36,29 +36,27 @@ class Spreading(NamedTuple):
     anchor: float
     like_stroke: float
     like_side: float
-    color_path: float
     barrier: float
 
 
 _ADDING = Spreading(
-    bias=-0.5, distance=1.0, disc=1.0, geodesic=1.0, anchor=0.7, like_stroke=0.6, like_side=0.3, color_path=0.3, barrier=0.3
+    bias=0.143, distance=0.568, disc=0.419, geodesic=1.22, anchor=0.485, like_stroke=0.99, like_side=0.408, barrier=0.286
 )
 _REMOVING = Spreading(
-    bias=-0.5, distance=1.0, disc=1.0, geodesic=1.0, anchor=0.7, like_stroke=0.6, like_side=0.3, color_path=0.3, barrier=0.3
+    bias=-0.614, distance=0.176, disc=0.368, geodesic=1.32, anchor=0.295, like_stroke=0.782, like_side=0.368, barrier=0.503
 )
-_CUTTING = Cutting(smoothness=0.06, sharpness=2.5, floor=0.05, locality=0.4)
+_CUTTING = Cutting(smoothness=0.116, sharpness=2.76, floor=0.06, flat=0.3, flat_at=0.05)
 _SIZE = 56
-_REACH = 6.0
-_FLAT = 0.15
-_POWER = 1.0
-_LOCALITY = 0.4
-_SAMPLE = 1.0
-_COLOR_REACH = 0.4
-_DOUBT = 0.05
-_SMOOTH = 0.3
-_STOP = 1.3
+_REACH = 7.97
+_FLAT = 0.0833
+_LOCALITY = 0.353
+_SAMPLE = 0.758
+_COLOR_REACH = 0.988
+_DOUBT = 0.0494
+_SMOOTH = 0.395
+_STOP = 1.65
 _GROW = 2.5
-_TOUCH = 4.0
+_TOUCH = 3.17
 _PAINTED = 8  # A bit of the working trimap.
 
 
@@ -105,7 +103,7 @@ def _room(scene: Scene, mask: np.ndarray, marks: Marks, wrong: np.ndarray) -> fl
     return max(room + thickness, np.sqrt(mask.size) / _LEAST)
 
 
-_LEAST = 60.0
+_LEAST = 149.0
 
 
 def _from_the_strokes_side(
@@ -150,43 +148,30 @@ def _guess(edges: Edges, stroke: np.ndarray, weights: Spreading) -> np.ndarray:
     walls = own & ~dilate(stroke) | level.background
     room = max(float(away[walls].min()) if walls.any() else max(level.shape) / 4, 1.0)
     size = room + np.sqrt(stroke.sum()) / 2
-    anchors = level.background | other & _open_sides(level)
+    anchors = level.background | other & level.open_sides
 
-    steps = edges.steps(flat=_FLAT, power=_POWER, locality=_LOCALITY)
+    steps = edges.squares + np.float32(_LOCALITY) * edges.prominence + np.float32(_FLAT)
     from_stroke, from_anchors = geodesic(steps, stroke), geodesic(steps, anchors)
     near = (other | stroke) * np.exp(-np.minimum(away / (_SAMPLE * room), 9) ** 2)
-    palette = palette_of(level)
+    palette = level.palette
     far = other * (1 - near)
     like_stroke = palette.log_ratio(near, far, reach=_COLOR_REACH, doubt=_DOUBT)
     like_side = palette.log_ratio(own, far, reach=_COLOR_REACH, doubt=_DOUBT)
-    unlike = squared_steps(blur(sigmoid(like_stroke), 0.45)) + np.float32(0.003)
     odds = (
         weights.like_stroke * like_stroke
         + weights.like_side * like_side
         + weights.anchor * np.log(np.minimum(from_anchors, 10 * size) / size + 0.3)
         - weights.geodesic * np.log(from_stroke / size + 0.3)
-        - weights.color_path * np.log(geodesic(unlike, stroke) * 10 + 0.2)
-        - weights.barrier * np.log(barrier(level.image, stroke).sum(axis=2) / np.sqrt(edges.mean) + 0.5)
+        - weights.barrier * np.log(barrier(level.image, stroke).sum(axis=2) / np.sqrt(edges.unit) + 0.5)
     )
-    odds = smooth_within_edges(odds, edges.links(decay=_SMOOTH, stop=_STOP))
+    odds = edges.smooth(odds, decay=_SMOOTH, stop=_STOP)
     odds += weights.bias - weights.distance * np.log(away / size + 0.3) + weights.disc * (away < room)
     return odds.astype(np.float32)
 
 
-def _open_sides(level: Level) -> np.ndarray:
-    """The cells along those sides of the level beyond which the photo goes on."""
-    height, width = level.scene.trimap.shape
-    sides = np.zeros(level.shape, bool)
-    sides[0] |= level.ys[0] > 0
-    sides[-1] |= level.ys[-1] < height
-    sides[:, 0] |= level.xs[0] > 0
-    sides[:, -1] |= level.xs[-1] < width
-    return sides
-
-
 def _hemmed_in(level: Level, changed: np.ndarray) -> int:
     """How many changed cells come so near the window's sides that it may have held them back."""
-    return np.count_nonzero(changed & dilate(_open_sides(level), _EDGE))
+    return np.count_nonzero(changed & dilate(level.open_sides, _EDGE))
 
 
 _EDGE = 3

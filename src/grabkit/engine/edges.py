@@ -1,5 +1,6 @@
 """How strong the edges of a coarse level are, by colour and by texture."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,12 @@ import numpy as np
 from grabkit.affinity.contrast import differences, likeness
 from grabkit.engine.graph import Graph
 from grabkit.engine.level import Level
-from grabkit.maps.smooth import blur
+from grabkit.maps.smooth import blur, smooth_within_edges
 from grabkit.options import Options
+
+_CHROMA = 6.48  # Shading changes brightness, so a change of hue more likely ends an object.
+_TEXTURE = 0.602  # The weight of a change in texture beside one in colour.
+_REACH = 2.43  # In cells: the neighbourhood that an edge is compared with.
 
 
 class Cutting(NamedTuple):
@@ -17,30 +22,32 @@ class Cutting(NamedTuple):
     smoothness: float  # The share of `Options.smoothness`.
     sharpness: float  # The multiple of the paper's beta.
     floor: float  # The likeness of even the strongest edge, so that length always costs.
-    locality: float  # From 0 to 1: how far an edge is judged against those near it, not all.
-
-
-_CHROMA = 2.0
-_TEXTURE = 0.2
-_REACH = 2.5
+    flat: float  # The extra likeness where there is no edge at all,
+    flat_at: float  # which is halved at this share of the mean squared difference.
+    crests: bool = False  # Whether a blurred edge counts only where it is steepest.
 
 
 class Edges:
-    """Squared differences, (4, h, w), towards east, south-east, south and south-west."""
+    """Squared differences towards east, south-east, south and south-west, (4, h, w), mean 1."""
 
     def __init__(self, level: Level) -> None:
         self.level = level
         everywhere = np.arange(level.free.size)
-        squares = differences(level.image, everywhere, chroma=_CHROMA).reshape(4, *level.shape)
+        color = differences(level.image, everywhere, chroma=_CHROMA).reshape(4, *level.shape)
         texture = squared_steps(level.texture)
-        # Differences of less than a grey level are rounding, not edges.
-        self.mean = float(squares.mean()) + 1
-        self.squares = squares + texture * np.float32(_TEXTURE * self.mean / (texture.mean() + 1e-3))
-        self.nearby = blur(self.squares.mean(axis=0), _REACH) + np.float32(0.01 * self.mean)
+        self.unit = float(color.mean()) + 1  # Less than a grey level is rounding, not an edge.
+        texture *= _TEXTURE / (float(texture.mean()) + 1e-3)
+        self.squares = color * np.float32(1 / self.unit) + texture
+
+    @cached_property
+    def prominence(self) -> np.ndarray:
+        """The squares against those around them, so that an edge amid texture counts for little."""
+        return self.squares / (blur(self.squares.mean(axis=0), _REACH) + np.float32(0.02))
 
     def graph(self, free: np.ndarray, cutting: Cutting, options: Options) -> Graph:
-        typical = self.mean * (self.nearby / self.mean) ** cutting.locality
-        alike = likeness(self.squares.copy(), typical / cutting.sharpness) + cutting.floor
+        squares = self._crests() if cutting.crests else self.squares.copy()
+        alike = likeness(squares, 1 / cutting.sharpness)
+        alike += cutting.flat * cutting.flat_at / (self.squares + cutting.flat_at) + cutting.floor
         return Graph(
             free,
             lambda pixels: alike.reshape(4, -1).take(pixels, axis=1),
@@ -48,14 +55,32 @@ class Edges:
             options.neighbors,
         )
 
-    def steps(self, *, flat: float, power: float, locality: float) -> np.ndarray:
-        """Costs for `geodesic`, of `flat` for each step and about 1 more for a typical edge."""
-        typical = locality * self.nearby + np.float32((1 - locality) * self.mean)
-        return (self.squares / typical + np.float32(1e-6)) ** np.float32(power) + np.float32(flat)
+    def smooth(self, field: np.ndarray, *, decay: float, stop: float, passes: int = 1) -> np.ndarray:
+        """Average a map within regions: `decay` is the loss for each cell, `stop` for an edge."""
+        links = np.exp(-decay - stop * np.sqrt(self.squares[::2]), dtype=np.float32)
+        return smooth_within_edges(field, links, passes=passes)
 
-    def links(self, *, decay: float, stop: float) -> np.ndarray:
-        """Links for `smooth_within_edges`."""
-        return np.exp(-decay - stop * np.sqrt(self.squares[::2] / self.mean), dtype=np.float32)
+    def outline_prominence(self, mask: np.ndarray) -> float:
+        """The mean log prominence of the edges that the outline of `mask` runs along."""
+        along = on_outline(self.prominence, mask)
+        return float(np.log(along + 0.1).sum()) / (along.size + 1)
+
+    def _crests(self) -> np.ndarray:
+        """The squares, weakened where the edge just before or after is stronger."""
+        width = self.level.shape[1]
+        squares = self.squares.reshape(4, -1)
+        strongest = squares + np.float32(1e-3)
+        for own, most, step in zip(squares, strongest, (1, width + 1, width, width - 1), strict=True):
+            if step:
+                np.maximum(most[step:], own[:-step], out=most[step:])
+                np.maximum(most[:-step], own[step:], out=most[:-step])
+        return (squares * (0.2 + 0.8 * squares / strongest)).reshape(self.squares.shape)
+
+
+def on_outline(steps: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The entries of (4, h, w) `steps` that cross the outline of `mask` to the east or south."""
+    east, south = mask[:, 1:] != mask[:, :-1], mask[1:] != mask[:-1]
+    return np.concatenate([steps[0, :, :-1][east], steps[2, :-1][south]])
 
 
 def squared_steps(field: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grabkit._jit import kernel
 from grabkit.affinity import Affinity
 from grabkit.maps.distance import STEP_LENGTHS
 from grabkit.mincut.network import Network
@@ -29,12 +30,27 @@ class Graph:
 
     def cut(self, gain: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The best labels that differ from `labels` only where free, given a gain for `pixels`."""
-        sure = np.where(labels.take(self.pixels), np.float32(np.inf), np.float32(-np.inf))
-        chosen = self._network.cut(np.where(self._free, gain, sure))
-        labels = labels.copy()
-        labels.ravel()[self.pixels[self._free]] = chosen[self._free]
+        labels, held = labels.copy(), np.empty_like(gain)
+        _hold_sure(self.pixels, self._free, labels.ravel(), gain, held)
+        _write_free(self.pixels, self._free, self._network.cut(held), labels.ravel())
         return labels
 
     def outline_cost(self, labels: np.ndarray) -> float:
         """The smoothness term of `labels`, without the edges between two sure pixels."""
         return self._network.boundary_cost(labels.take(self.pixels))
+
+
+@kernel
+def _hold_sure(
+    pixels: np.ndarray, free: np.ndarray, labels: np.ndarray, gain: np.ndarray, held: np.ndarray
+) -> None:
+    for node in range(pixels.size):
+        sure = np.inf if labels[np.uint64(pixels[node])] else -np.inf
+        held[node] = gain[node] if free[node] else sure
+
+
+@kernel
+def _write_free(pixels: np.ndarray, free: np.ndarray, cut: np.ndarray, labels: np.ndarray) -> None:
+    for node in range(pixels.size):
+        if free[node]:
+            labels[np.uint64(pixels[node])] = cut[node]

@@ -8,7 +8,7 @@ from grabkit.color import ColorModel
 from grabkit.color.gmm import Mixture
 from grabkit.engine.graph import Graph
 
-_SETTLED = 1e-3  # A round that saves less energy than this for each node is the last.
+_SETTLED = 0.01  # A round that saves less energy than this for each node is the last.
 
 
 class Models(NamedTuple):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grabkit.color.palette import Palette
 from grabkit.maps.draw import Window
-from grabkit.maps.resample import cell_flags, cell_means, cell_roughness, interpolate
+from grabkit.maps.parts import dilate
+from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, interpolate
 from grabkit.maps.smooth import blur
 
 # The bits of a trimap. A pixel with none is outside the box, or transparent: sure background.
@@ -77,12 +79,19 @@ class Level:
         self.shape = (self.ys.size - 1, self.xs.size - 1)
         self.window = self.to_photo(np.s_[0 : self.shape[0], 0 : self.shape[1]])
 
+    @classmethod
+    def with_context(cls, scene: Scene, window: Window, size: int) -> "Level":
+        """`window` as about `size` x `size` cells, and a strip of its surroundings."""
+        return cls(scene, window, extent(window) / size, margin=round(0.1 * size))
+
     def _edges(self, side: slice, size: int, margin: int) -> np.ndarray:
         length = side.stop - side.start
         count = max(round(length / self.cell), min(length, 4))
-        edges = side.start + np.arange(-margin, count + margin + 1) * length // count
-        edges = edges.clip(0, size)
-        return edges[np.diff(edges, prepend=-1) > 0]
+        before = min(margin, -(-side.start * count // length))
+        after = min(margin, -(-(size - side.stop) * count // length))
+        edges = side.start + np.arange(-before, count + after + 1) * length // count
+        edges[0], edges[-1] = max(edges[0], 0), min(edges[-1], size)
+        return edges[int(edges[0] == edges[1]) :]
 
     def to_photo(self, cells: Window) -> Window:
         """The pixels that a window of cells covers."""
@@ -104,17 +113,33 @@ class Level:
         """(h, w) float32: the log of how much detail each cell's mean colour hides."""
         return np.log(blur(cell_roughness(self.scene.image, self.ys, self.xs), 0.7) + 2)
 
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(self.image, self.texture)
+
+    def share_of(self, mask: np.ndarray) -> np.ndarray:
+        """(h, w) float32: 1 where a cell is all in the photo's `mask`, 0 if none is, else 1/2."""
+        flags = np.zeros(mask.shape, np.uint8)
+        flags[self.window] = 2 << mask[self.window].view(np.uint8)
+        return np.float32([0, 0, 1, 0.5]).take(self.flags_of(flags) >> 1)
+
     def flags_of(self, flags: np.ndarray) -> np.ndarray:
         """The bits that a uint8 map of the whole photo has anywhere in each cell."""
         return flags[self.window] if self.cell == 1 else cell_flags(flags, self.ys, self.xs)
 
     @cached_property
     def trimap(self) -> np.ndarray:
-        """(h, w) uint8. A cell with marks of both kinds is left to a finer level."""
+        """(h, w) uint8. A thin mark takes its whole cell, but the edge of a thick one does not."""
         flags = self.flags_of(self.scene.trimap)
-        if self.cell > 1:
-            flags[flags & MARKS == MARKS] = INSIDE
-        return flags
+        if self.cell == 1:
+            return flags
+        free = flags & MARKS == MARKS
+        if (flags & MARKS).any():
+            partly = flags & PLAIN != 0
+            for mark in FOREGROUND, BACKGROUND:
+                marked = flags & mark != 0
+                free |= marked & partly & dilate(marked & ~partly & ~free)
+        return np.where(free, np.uint8(INSIDE), flags & ~np.uint8(PLAIN))
 
     @cached_property
     def free(self) -> np.ndarray:
@@ -134,6 +159,16 @@ class Level:
         height, width = self.scene.trimap.shape
         rows = (self.ys[:-1] == 0) | (self.ys[1:] == height)
         return (rows[:, None] | (self.xs[:-1] == 0) | (self.xs[1:] == width)) & self.free
+
+    @cached_property
+    def open_sides(self) -> np.ndarray:
+        """The cells along those sides of the level beyond which the photo goes on."""
+        height, width = self.scene.trimap.shape
+        rows, columns = np.zeros(self.shape[0], bool), np.zeros(self.shape[1], bool)
+        for sides, edges, size in (rows, self.ys, height), (columns, self.xs, width):
+            sides[0] |= edges[0] > 0
+            sides[-1] |= edges[-1] < size
+        return rows[:, None] | columns
 
     def positions_in(self, other: "Level") -> tuple[np.ndarray, np.ndarray]:
         """Where the rows and columns of these cells lie among those of `other`, in fractions."""

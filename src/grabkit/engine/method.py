@@ -14,7 +14,6 @@ class Findings(NamedTuple):
 
     models: Models | None = None
     energies: tuple[float, ...] = ()
-    certainty: float = 0.0
 
 
 class Result(NamedTuple):

@@ -4,7 +4,6 @@ import numpy as np
 
 from grabkit.affinity.contrast import differences, likeness, mean_difference
 from grabkit.color import planar
-from grabkit.engine.certainty import certainty_of_mask
 from grabkit.engine.graph import Graph
 from grabkit.engine.iterate import Models, Outcome, iterate
 from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, extent, paint
@@ -48,7 +47,7 @@ class Published:
         if labels.all():  # The paper needs some background to learn from.
             labels = ~level.rim
         models = Models.from_kmeans(self._colors, labels, self._options.components, _NOISE)
-        return self._result(scene, self._iterate(scene.trimap, labels, models, fitted=True))
+        return self._result(self._iterate(scene.trimap, labels, models, fitted=True))
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
         trimap, labels = scene.trimap.copy(), mask.copy()
@@ -63,7 +62,7 @@ class Published:
 
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         models = self._models(mask, findings)
-        return self._result(scene, self._iterate(scene.trimap, mask, models, fitted=False))
+        return self._result(self._iterate(scene.trimap, mask, models, fitted=False))
 
     def _models(self, labels: np.ndarray, findings: Findings) -> Models:
         components = self._options.components
@@ -85,7 +84,5 @@ class Published:
         self._kept = kept
         return outcome
 
-    def _result(self, scene: Scene, outcome: Outcome) -> Result:
-        labels, models, energies = outcome
-        certainty = certainty_of_mask(scene, labels, models)
-        return Result(self._whole, labels, Findings(models, energies, certainty))
+    def _result(self, outcome: Outcome) -> Result:
+        return Result(self._whole, outcome.labels, Findings(outcome.models, outcome.energies))

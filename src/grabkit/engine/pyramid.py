@@ -16,18 +16,18 @@ from grabkit.maps.resample import interpolate
 from grabkit.options import Options
 
 _RATIO = 4.0  # The most that one level is finer than the last.
-_SMOOTHNESS = 0.3
-_SHARPNESS = 1.0
-_FLOOR = 0.05
-_CHROMA = 1.5
-_COLOR = 0.6
-_COLOR_LIMIT = 5.0
-_LOCAL = 3.0
-_LOCAL_NOISE = 25.0
-_PRIOR = 4.0
-_SHARP = 0.4
-_BAND = 0.98
-_BIAS = 0.0
+_SMOOTHNESS = 0.453
+_SHARPNESS = 2.28
+_FLOOR = 0.0373
+_CHROMA = 1.92
+_COLOR = 0.486
+_COLOR_LIMIT = 5.32
+_LOCAL = 2.28
+_LOCAL_NOISE = 25.1
+_PRIOR = 4.66
+_SHARP = 0.374
+_BAND = 0.9
+_BIAS = 0.418
 
 
 def descend(
@@ -40,7 +40,9 @@ def descend(
 ) -> tuple[Window, np.ndarray]:
     """A window of the photo and its mask: of the whole object, or only of the cells in `near`."""
     remaining = math.ceil(math.log(level.cell, _RATIO) - 1e-9)
-    while remaining and (cells := bounds(dilate(labels, 3) if near is None else near)):
+    while remaining:
+        if not (cells := bounds(dilate(labels, 3) if near is None else near)):
+            return level.to_photo(np.s_[0:0, 0:0]), labels[:0, :0]
         remaining, near = remaining - 1, None
         finer = Level(level.scene, level.to_photo(cells), level.cell ** (remaining / (remaining + 1)))
         level, labels = finer, _cut_band(finer, level, labels, models, options)
@@ -68,7 +70,7 @@ def _cut_band(
     row, column = np.divmod(graph.pixels.astype(np.uint32), np.uint32(fine.shape[1]))
     parents = rows.take(row) * coarse.shape[1] + columns.take(column)
     mixed = dilate(rough) & dilate(~rough)
-    means = side_colors(coarse.image, np.where(mixed, np.uint8(2), rough), np.flatnonzero(near))
+    means = side_colors(coarse.image, rough + 2 * mixed.view(np.uint8), np.flatnonzero(near))
     gain = _LOCAL * leaning(colors, means, parents, _LOCAL_NOISE)
     gain += _PRIOR * interpolate(depth, y, x, graph.pixels) + _BIAS
     if models:
@@ -78,7 +80,8 @@ def _cut_band(
 
 def _depth(labels: np.ndarray) -> np.ndarray:
     """From -1 to 1 across the outline, smoothly, so that the coarse cells leave no steps."""
-    blurred = np.pad(labels, 2, mode="edge").astype(np.int16)
+    rows, columns = (np.arange(-2, size + 2) for size in labels.shape)
+    blurred = labels.take(rows, 0, mode="clip").take(columns, 1, mode="clip").astype(np.int16)
     for _ in range(4):
         blurred = blurred[1:] + blurred[:-1]
         blurred = blurred[:, 1:] + blurred[:, :-1]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from grabkit.edits import Enclose
-from grabkit.engine.coarse import CoarseToFine
+from grabkit.engine.certainty import agreement
+from grabkit.engine.coarse import CoarseToFine, first_guess
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene, overlap, within
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published
@@ -43,7 +44,7 @@ def cut_afresh(method: Method, scene: Scene, enclosure: Enclose) -> tuple[Change
     box = _possible(trimap)
     result = NOTHING
     if box:
-        boxed = bool(enclosure.box or enclosure.lasso) or _surrounded(trimap, box)
+        boxed = _boxed(enclosure, trimap, box)
         result = method.first_cut(scene._replace(trimap=trimap), box, boxed=boxed)
     change = _whole(scene._replace(trimap=trimap), result)
     if strays is not None and (window := bounds(strays)):
@@ -80,13 +81,21 @@ def erase(
     return Change(fresh.window, mask, fresh.trimap | mask.view(np.uint8))
 
 
+def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray) -> float:
+    if not (mask.any() and (box := _possible(scene.trimap))):
+        return 0.0
+    return agreement(*first_guess(scene, box, boxed=_boxed(enclosure, scene.trimap, box)), mask)
+
+
 def _possible(trimap: np.ndarray) -> Window | None:
     """The bounds of all that may be foreground."""
     return bounds(trimap - np.uint8(1) < BACKGROUND - 1)
 
 
-def _surrounded(trimap: np.ndarray, box: Window) -> bool:
-    """Whether background marks alone enclose the object, as a lasso would."""
+def _boxed(enclosure: Enclose, trimap: np.ndarray, box: Window) -> bool:
+    """Whether the user drew round the object: a box, a lasso, or background marks alone."""
+    if enclosure.box or enclosure.lasso:
+        return True
     return trimap[box].size < trimap.size and not (trimap[box] & FOREGROUND).any()
 
 

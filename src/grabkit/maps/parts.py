@@ -2,19 +2,14 @@
 
 import numpy as np
 
-from grabkit._jit import kernel
+from grabkit._jit import kernel, step
 
 
 def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
     """`mask` and every pixel within `steps` of it, diagonally too."""
-    for _ in range(steps):
-        tall = mask.copy()
-        tall[1:] |= mask[:-1]
-        tall[:-1] |= mask[1:]
-        mask = tall.copy()
-        mask[:, 1:] |= tall[:, :-1]
-        mask[:, :-1] |= tall[:, 1:]
-    return mask
+    grown = np.zeros(mask.shape, bool)
+    _dilate(np.ascontiguousarray(mask), steps, np.empty(mask.shape[1] + 2 * steps, bool), grown)
+    return grown
 
 
 def bounds(mask: np.ndarray) -> tuple[slice, slice] | None:
@@ -52,6 +47,24 @@ def drop_specks(mask: np.ndarray, share: float, *, keep: np.ndarray) -> np.ndarr
     kept = sizes >= max(share * sizes.max(), 1)
     kept[parts[keep & mask]] = True
     return kept.take(parts)
+
+
+@kernel
+def _dilate(mask: np.ndarray, steps: int, line: np.ndarray, grown: np.ndarray) -> None:
+    height, width = mask.shape
+    for y in range(height):
+        for x in range(line.size):
+            line[x] = False
+        for source in range(max(y - steps, 0), min(y + steps + 1, height)):
+            _merge(line[steps:], mask[source], width)
+        for shift in range(2 * steps + 1):
+            _merge(grown[y], line[shift:], width)
+
+
+@step
+def _merge(target: np.ndarray, source: np.ndarray, width: int) -> None:
+    for x in range(width):
+        target[x] |= source[x]
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from grabkit._jit import kernel
 from grabkit._threads import in_parts
 
+PLAIN = 128
 _GRAIN = 2**20  # Pixels that make a thread worth starting.
 
 
@@ -22,16 +23,19 @@ def cell_means(image: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
 
 
 def cell_flags(flags: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
-    """The bits that are set anywhere in each cell of an (H, W) uint8 map."""
+    """The bits that are set anywhere in each cell of an (H, W) uint8 map.
+
+    PLAIN is added where a pixel has the lowest bit and no other.
+    """
     merged = np.empty((ys.size - 1, xs.size - 1), np.uint8)
     _cell_flags(flags, ys, xs, np.empty(xs[-1] - xs[0], np.uint8), merged)
     return merged
 
 
 def cell_roughness(image: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
-    """The mean change in green between about 4 x 4 points of each cell, whatever its size."""
+    """The mean change in green between about 3 x 3 points of each cell, whatever its size."""
     roughness = np.empty((ys.size - 1, xs.size - 1), np.float32)
-    spacing = max(1, round(np.ptp(xs) / (xs.size - 1) / 4))
+    spacing = max(1, round(np.ptp(xs) / (xs.size - 1) / 3))
     _cell_roughness(image, ys, xs, spacing, roughness)
     return roughness
 
@@ -51,15 +55,18 @@ def _cell_means(
         for i in range(sums.size):
             sums[i] = 0
         for y in range(ys[j], ys[j + 1]):
+            row = rows[y, 3 * xs[0] :]
             for i in range(sums.size):
-                sums[i] += rows[np.uint64(y), np.uint64(3 * xs[0] + i)]
+                sums[i] += row[i]
+        x, tall = 0, ys[j + 1] - ys[j]
         for i in range(xs.size - 1):
-            red = green = blue = 0
-            for x in range(xs[i] - xs[0], xs[i + 1] - xs[0]):
-                red += sums[np.uint64(3 * x)]
-                green += sums[np.uint64(3 * x + 1)]
-                blue += sums[np.uint64(3 * x + 2)]
-            share = 1.0 / ((ys[j + 1] - ys[j]) * (xs[i + 1] - xs[i]))
+            red = green = blue = wide = 0
+            while x < 3 * (xs[i + 1] - xs[0]):
+                red += sums[np.uint64(x)]
+                green += sums[np.uint64(x + 1)]
+                blue += sums[np.uint64(x + 2)]
+                x, wide = x + 3, wide + 1
+            share = 1.0 / (tall * wide)
             means[j, i, 0] = int(red * share + 0.5)
             means[j, i, 1] = int(green * share + 0.5)
             means[j, i, 2] = int(blue * share + 0.5)
@@ -73,8 +80,9 @@ def _cell_flags(
         for i in range(row.size):
             row[i] = 0
         for y in range(ys[j], ys[j + 1]):
+            source = flags[y, xs[0] :]
             for i in range(row.size):
-                row[i] |= flags[np.uint64(y), np.uint64(xs[0] + i)]
+                row[i] |= source[i] | (PLAIN if source[i] == 1 else 0)
         for i in range(xs.size - 1):
             bits, x = 0, xs[i]
             while x < xs[i + 1]:

@@ -1,56 +1,50 @@
 """Minimum cut by first-in, first-out push-relabel (Goldberg and Tarjan, 1988).
 
-There are no terminal arcs. A node that prefers background holds an excess, one that prefers
-foreground a deficit, and excess flows downhill to deficits until none can reach one. The nodes
-that still can are the foreground: the smallest of the optimal ones, whatever the flow's route.
+Excess flows downhill to deficits until none can reach one. The nodes that still can are the
+foreground: the smallest of the optimal ones, whatever route the flow took.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from grabkit._jit import kernel, step, trailing_zeros
+from grabkit.mincut.flow import CUT_OFF, Flow
 from grabkit.mincut.region import neighbor
-
-CUT_OFF = 2**30  # The height of a node from which no deficit can be reached.
-
-
-class Flow(NamedTuple):
-    rows: np.ndarray  # (3 N,) uint32: see Region
-    residual: np.ndarray  # (8 N,) int: the room left on each arc out of each node
-    inlets: np.ndarray  # (N,) uint8: bit k is set if the arc from neighbour k has room
-    excess: np.ndarray  # (N,) int, negative for a deficit
-    height: np.ndarray  # (N,) int32: at most the number of steps to a deficit
-    order: np.ndarray  # (N + 1,) uint32: the queue of the breadth-first search
-    active: np.ndarray  # (N + 1,) uint32: a ring of the nodes with excess to pass on
 
 
 @kernel
-def solve(flow: Flow, budget: int) -> bool:
-    """Work until the cut is found (true) or about `budget` nodes have been visited (false)."""
-    while budget > 0:
-        reached = _measure_heights(flow)
-        count = 0
-        for i in range(reached):  # Farthest first, so that small flows merge on their way.
-            node = flow.order[reached - 1 - i]
-            flow.active[count] = node
-            count += flow.excess[node] > 0
-        if count == 0:
-            return True
-        _discharge_in_turn(flow, count, 16 + flow.height.size // 64 + reached // 4)
-        budget -= flow.height.size
-    return False
+def find_room(state: Flow) -> None:
+    """Set the outlets and inlets from the flow."""
+    size, runs = state.excess.size, state.runs
+    for node in range(size):
+        state.outlets[node] = state.inlets[node] = 0
+    for k in range(4):
+        forward, backward = np.uint8(1 << k), np.uint8(16 << k)
+        for run in range(len(runs) if k else 1):
+            start, stop = (runs[run, 0], runs[run, 1]) if k else (0, size - 1)
+            other = runs[run, 2] + 2 - k if k else 1
+            limits, flows = state.capacity[k, start:stop], state.flow[k, start:stop]
+            for end in range(2):
+                outlets = state.outlets[other if end else start :]
+                inlets = state.inlets[other if end else start :]
+                bit = backward if end else forward
+                for i in range(limits.size):
+                    away = np.int32(-flows[i]) if end else flows[i]
+                    outlets[i] |= bit if away < limits[i] else np.uint8(0)
+                    inlets[i] |= bit if np.int32(-away) < limits[i] else np.uint8(0)
 
 
-@step
-def _measure_heights(flow: Flow) -> int:
-    """Set every height to the true distance from a deficit, and count the nodes that have one."""
-    rows, _, inlets, excess, height, order, _ = flow
+@kernel
+def measure_heights(state: Flow) -> tuple[int, int]:
+    """Set each height to the true distance from a deficit, and queue the excess that has one.
+
+    Returns the number of nodes that the search visited, and the number queued.
+    """
+    rows, excess, height, order = state.rows, state.excess, state.height, state.order
+    _find_shore(state)
     tail = 0
     for node in range(height.size):
-        height[node] = 0 if excess[node] < 0 else CUT_OFF
         order[np.uint32(tail)] = node
-        tail += excess[node] < 0
+        tail += state.marks[1, node]
     head = 0
     while head < tail:
         node = order[np.uint32(head)]
@@ -58,52 +52,79 @@ def _measure_heights(flow: Flow) -> int:
         unseen = 0
         for k in range(8):
             unseen |= (height[neighbor(rows, node, k)] == CUT_OFF) << k
-        unseen &= inlets[node]
+        unseen &= state.inlets[node]
         while unseen:
             other = neighbor(rows, node, trailing_zeros(unseen))
             unseen &= unseen - 1
             height[other] = height[node] + 1
             order[np.uint32(tail)] = other
             tail += 1
-    return tail
+    count = 0
+    for i in range(tail):  # Farthest first, so that small flows merge on their way.
+        node = order[np.uint32(tail - 1 - i)]
+        state.active[np.uint32(count)] = node
+        count += excess[node] > 0
+    return tail, count
 
 
 @step
-def _discharge_in_turn(flow: Flow, count: int, relabels: int) -> None:
-    """Pass excess downhill until it is all placed or `relabels` heights have proved too low."""
-    rows, residual, inlets, excess, height, _, active = flow
+def _find_shore(state: Flow) -> None:
+    """Give deficits height 0, cut all else off, and flag the deficits that touch anything else."""
+    excess, runs = state.excess, state.runs
+    beside, shore = state.marks[0], state.marks[1]
+    for node in range(excess.size):
+        state.height[node] = np.int32(0) if excess[node] < 0 else np.int32(CUT_OFF)
+        beside[node] = shore[node] = 1
+    for node in range(excess.size - 2):
+        beside[node + 1] = shore[node + 1] = np.int32(excess[node] & excess[node + 1] & excess[node + 2]) >= 0
+    for run in range(len(runs)):
+        start, stop, below = runs[run, 0], runs[run, 1], runs[run, 2]
+        for i in range(stop - start):
+            shore[np.uint64(start + i)] |= beside[np.uint64(below + i)]
+            shore[np.uint64(below + i)] |= beside[np.uint64(start + i)]
+    for node in range(excess.size):
+        shore[node] &= excess[node] < 0
+
+
+@kernel
+def discharge(state: Flow, count: int, relabels: int) -> None:
+    """Pass the queued excess downhill until it is placed, or `relabels` heights proved too low."""
+    rows, _, capacity, flow, excess, outlets, inlets, height, _, active, _ = state
     head, tail = 0, count
     while head != tail and relabels:
         node = active[np.uint32(head)]
         head = head + 1 if head + 1 < active.size else 0
-        own = height[node]
-        downhill, lowest = 0, CUT_OFF
+        own, room = height[node], outlets[node]
+        downhill = level = 0
         for k in range(8):
-            room = residual[np.uint32(8 * node + k)] > 0
-            level = height[neighbor(rows, node, k)] if room else CUT_OFF
-            downhill |= (level < own) << k
-            lowest = min(lowest, CUT_OFF if level < own else level)
+            theirs = height[neighbor(rows, node, k)]
+            downhill |= (theirs < own) << k
+            level |= (theirs == own) << k
+        downhill &= room
         left = excess[node]
         while downhill and left:
             k = trailing_zeros(downhill)
             downhill &= downhill - 1
             other = neighbor(rows, node, k)
-            arc = np.uint32(8 * node + k)
-            amount = min(left, residual[arc])
+            edge = np.uint32(k & 3), node if k < 4 else other
+            sign = 1 - (k >> 2 << 1)
+            space = capacity[edge] - sign * flow[edge]
+            amount = min(left, space)
             left -= amount
-            residual[arc] -= amount
-            residual[np.uint32(8 * other + (k ^ 4))] += amount
+            flow[edge] += sign * amount
+            room ^= (amount == space) << k
+            inlets[other] ^= (amount == space) << (k ^ 4)
             inlets[node] |= 1 << k
-            inlets[other] ^= (residual[arc] == 0) << (k ^ 4)
+            outlets[other] |= 1 << (k ^ 4)
             before = excess[other]
             excess[other] = before + amount
             active[np.uint32(tail)] = other
             tail += (before <= 0) & (before + amount > 0)
             tail = tail if tail < active.size else 0
-        excess[node] = left
-        if left:
-            height[node] = min(lowest + 1, CUT_OFF)
+        excess[node], outlets[node] = left, room
+        if left:  # Relabel: by one step if a level neighbour has room, and otherwise by two.
+            height[node] = (own + 2 - (level & room != 0)) if room else CUT_OFF
             relabels -= 1
             active[np.uint32(tail)] = node
-            tail += lowest < CUT_OFF
+            tail += room != 0
             tail = tail if tail < active.size else 0

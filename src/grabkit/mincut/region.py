@@ -30,6 +30,15 @@ class Region(NamedTuple):
     kind: np.ndarray  # (N,) uint8: BEYOND the array, in the RING, or CHOSEN
     rows: np.ndarray  # (3 N,) uint32: for each node, itself, the node below, the node above
 
+    def runs(self) -> np.ndarray:
+        """(R, 3) intp: start, stop and the node below start, for stretches of nodes in one row.
+
+        The nodes below a run follow each other too, and even one step to the side do not overlap
+        it, so that loops over a run vectorise. Nodes with nothing below them are in no run.
+        """
+        runs = np.empty((self.pixels.size, 3), np.intp)
+        return runs[: _find_runs(self.rows, runs)].copy()
+
     @classmethod
     def around(cls, chosen: np.ndarray) -> Self:
         """The region of an (H, W) bool array."""
@@ -46,6 +55,20 @@ def neighbor(rows: np.ndarray, node: int, direction: int) -> int:
     """The node next to `node`. Unsigned indices spare Numba its test for negative ones."""
     k = np.uint32(direction)
     return np.uint32(rows[np.uint32(3 * node + _ROW[k])] + _COLUMN[k])  # type: ignore[return-value]
+
+
+@kernel
+def _find_runs(rows: np.ndarray, runs: np.ndarray) -> int:
+    count = start = 0
+    while start < len(runs):
+        below, stop = np.int64(rows[3 * start + 1]), start + 1
+        if below > start:
+            while stop + 1 < below and rows[np.uint64(3 * stop + 1)] == below + stop - start:
+                stop += 1
+            runs[count, 0], runs[count, 1], runs[count, 2] = start, stop, below
+            count += 1
+        start = stop
+    return count
 
 
 @kernel

@@ -1,0 +1,74 @@
+"""Whether there is an object at all. A cut finds something even in noise or uneven light."""
+
+import numpy as np
+
+from grabkit.engine.edges import on_outline, squared_steps
+from grabkit.engine.level import Level
+from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.smooth import blur
+
+_RELIEF = 0.7  # Photos of things have more; noise, grass and gradients less.
+_SPECK_RELIEF = 2.0  # What a result needs that fills under a fiftieth of its box.
+_SHADING = 0.2  # Light alone bends less than this.
+_CRISP = 3.0
+
+
+def stands_out(level: Level, labels: np.ndarray, gain: np.ndarray) -> bool:
+    """Whether `labels` are more than the ground's own variation, given their colours' `gain`."""
+    if labels.all() or not labels.any():
+        return bool(labels.any())
+    near = level.image[bounds(dilate(~level.background, 3)) or np.s_[:, :]]
+    step = 1 + int(np.sqrt(near.size / 3) // 64)
+    colors = np.moveaxis(near[::step, ::step], 2, 0).astype(np.float32, order="C")
+    if _bend(colors) < _SHADING:
+        return False
+    speck = np.count_nonzero(labels) < np.count_nonzero(level.free) / 50
+    if _relief(colors) > (_SPECK_RELIEF if speck else _RELIEF):
+        return True
+    side = np.tanh(gain.reshape(labels.shape) / 2)  # Faint or tiny, but with colours of its own?
+    return side[labels].mean() - side[~labels].mean() > 1.4 and _step(level.image, labels) > _CRISP
+
+
+def _bend(colors: np.ndarray) -> float:
+    """The sharpest bend over a few cells, against the whole range: about 1 wherever an edge is."""
+    patches = _patches(colors, 20)
+    bends = [
+        np.abs(lines[: -2 * gap] + lines[2 * gap :] - 2 * lines[gap:-gap]).max(initial=0)
+        for lines in (patches.swapaxes(0, 1), patches.swapaxes(0, 2))
+        for gap in [len(lines) // 20 + 1]
+    ]
+    return float(max(bends) / (np.ptp(patches, axis=(1, 2)).max() + 1e-3))
+
+
+def _relief(colors: np.ndarray) -> float:
+    """How far any large patch departs from smooth lighting, against a typical single cell."""
+    _, height, width = colors.shape
+    y, x = np.linspace(-1, 1, height, dtype="f")[:, None], np.linspace(-1, 1, width, dtype="f")
+    flat = np.ones((height, width), np.float32)
+    # On a grid these are orthogonal, so taking out each in turn fits a quadratic surface.
+    for shape in flat, x, y, x * y, x * x - (x * x).mean(), y * y - (y * y).mean():
+        term = shape * flat
+        share = np.einsum("cyx,yx->c", colors, term) / (np.square(term).sum() + 1e-9)
+        colors = colors - share[:, None, None] * term
+    typical = np.median(np.linalg.norm(colors, axis=0))
+    return float(np.linalg.norm(_patches(colors, 5), axis=0).max() / (typical + 1))
+
+
+def _step(image: np.ndarray, labels: np.ndarray) -> float:
+    """How much steeper the picture is along the outline than in the background."""
+    ground = ~dilate(labels, 2)
+    if not ground.any():
+        return np.inf
+    squares = sum(squared_steps(blur(image[..., channel], 1.0)) for channel in range(3))
+    slopes = np.sqrt(squares) + 0.3  # Rounding to grey levels leaves about this much.
+    return float(np.median(on_outline(slopes, labels)) / slopes[::2, ground].mean())
+
+
+def _patches(colors: np.ndarray, across: int) -> np.ndarray:
+    """The mean of (3, h, w) `colors` in every patch of which `across` would span the picture."""
+    for axis in 1, 2:
+        span = colors.shape[axis] // across + 1
+        sums = colors.swapaxes(0, axis).cumsum(axis=0)
+        sums[span:] -= sums[:-span].copy()
+        colors = (sums[span - 1 :] / span).swapaxes(0, axis)
+    return colors

@@ -1,0 +1,26 @@
+"""The state of a cut in progress.
+
+There are no terminal arcs. A node that prefers background holds an excess and one that prefers
+foreground a deficit, and flow along the edges moves these about. Any flow within the capacities
+describes the same problem, so it may come from anywhere: a heuristic, or the previous cut.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+CUT_OFF = 2**30  # The height of a node from which no deficit can be reached.
+
+
+class Flow(NamedTuple):
+    rows: np.ndarray  # See Region.
+    runs: np.ndarray  # See Region.
+    capacity: np.ndarray  # (4, N) int32, the same both ways
+    flow: np.ndarray  # (4, N) int32, away from the edge's owner
+    excess: np.ndarray  # (N,) int32, negative for a deficit
+    outlets: np.ndarray  # (N,) uint8: bit k is set if there is room towards neighbour k,
+    inlets: np.ndarray  # (N,) uint8: and here if there is room from it
+    height: np.ndarray  # (N,) int32: at most the number of steps to a deficit
+    order: np.ndarray  # (N + 1,) uint32: the queue of the breadth-first search
+    active: np.ndarray  # (N + 1,) uint32: a ring of the nodes with excess to pass on
+    marks: np.ndarray  # (2, N) uint8: scratch
