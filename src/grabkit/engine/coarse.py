@@ -8,28 +8,28 @@ from grabkit.engine.presence import stands_out
 from grabkit.engine.correct import spread
 from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.iterate import Models, iterate
-from grabkit.engine.level import FOREGROUND, Level, Scene, extent, overlap
-from grabkit.engine.marked import guess_marked
+from grabkit.engine.level import FOREGROUND, Level, Scene
+from grabkit.engine.marked import SCRIBBLES, TRIMAP, guess_marked, is_trimap
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Result
 from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
-from grabkit.maps.draw import Window
+from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
 from grabkit.maps.smooth import blur
 from grabkit.options import Options
 
 _VOTING_SIZE = 56  # Cells along the side of a square box.
 _WORKING_SIZE = 96
+_TRIMAP_SIZE = 160
 _SLACK = 0.15  # The share of the box by which the object may outgrow an earlier result.
 
-_CUTTING = Cutting(smoothness=0.33, sharpness=3.1, floor=0.013, flat=2.1, flat_at=0.027)
-_MARKED_CUTTING = Cutting(smoothness=0.2, sharpness=3.0, floor=0.05, flat=0.7, flat_at=0.05)
+_CUTTING = Cutting(smoothness=0.344, sharpness=3.1, floor=0.013, flat=2.68, flat_at=0.027)
+_MARKED_CUTTING = Cutting(smoothness=0.25, sharpness=3.2, floor=0.03, flat=0.45, flat_at=0.06)
 
 # The weights of the priors beside the colour models.
-_GUESS = 0.43
-_STAYING = 1.4
-_MARKED_GUESS = 0.55
-_MARKS_IN_BOX = 0.7
+_GUESS = 0.451
+_STAYING = 0.927
+_MARKS_IN_BOX = 1.2
 
 _NOISE = 0.55
 _SAMPLES = 1500
@@ -43,15 +43,16 @@ class CoarseToFine:
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
         edges, odds = first_guess(scene, box, boxed=boxed)
         small = edges.level
-        if small.foreground.any() and not boxed:
-            found = bounds(small.foreground | small.free & (odds > -1))
-            edges = self._closer(scene, box, small.to_photo(found) if found else box)
-            prior = _MARKED_GUESS * guess_marked(edges)
+        if _by_marks(small, boxed):
+            found = bounds(small.foreground | small.free & (odds > -0.5))
+            weights, size = (TRIMAP, _TRIMAP_SIZE) if is_trimap(small) else (SCRIBBLES, _WORKING_SIZE)
+            edges = _closer(scene, box, small.to_photo(found) if found else box, size)
+            prior = guess_marked(edges, weights)
             return self._finish(edges, prior > 0, prior, _MARKED_CUTTING, speck=np.inf)
 
         share, odds = vote(edges, odds, self._options, boxed=boxed)
         found = None if boxed else bounds(share > 0.1)
-        edges = self._closer(scene, box, small.to_photo(found) if found else box)
+        edges = _closer(scene, box, small.to_photo(found) if found else box)
         prior = edges.level.enlarge(_GUESS * odds + _staying(share), small)
         labels = edges.level.enlarge(share, small) >= min(0.5, 0.9 * share.max())
         return self._finish(edges, labels, prior, _CUTTING, speck=_SPECK)
@@ -62,14 +63,9 @@ class CoarseToFine:
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         if not (found := bounds(mask)):
             return NOTHING
-        edges = self._closer(scene, box, found)
+        edges = _closer(scene, box, found)
         share = edges.level.share_of(mask)
         return self._finish(edges, share >= 0.5, 2 * _staying(share), _CUTTING, speck=0)
-
-    def _closer(self, scene: Scene, box: Window, found: Window) -> Edges:
-        """The working level, over the part of `box` round what was `found`."""
-        window = overlap(scene.grow(found, _SLACK * extent(box)), box)
-        return Edges(Level.with_context(scene, window, _WORKING_SIZE))
 
     def _finish(
         self, edges: Edges, labels: np.ndarray, prior: np.ndarray, cutting: Cutting, speck: float
@@ -83,7 +79,7 @@ class CoarseToFine:
         labels, models, energies = iterate(
             graph, colors, labels, models, rounds=options.iterations, prior=prior, fitted=True
         )
-        marks = level.flags_of(level.scene.trimap) & FOREGROUND != 0
+        marks = level.flags & FOREGROUND != 0
         labels = drop_specks(labels, speck, keep=marks)
         if not (marks.any() or stands_out(level, labels, models.gain(colors))):
             return NOTHING._replace(findings=Findings(None, energies))
@@ -94,11 +90,24 @@ class CoarseToFine:
 def first_guess(scene: Scene, box: Window, *, boxed: bool) -> tuple[Edges, np.ndarray]:
     """A very small copy of `box`, and the log odds that each of its cells is foreground."""
     edges = Edges(Level.with_context(scene, box, _VOTING_SIZE))
-    marked = edges.level.foreground.any()
-    if marked and not boxed:
-        return edges, guess_marked(edges)
-    odds = start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
-    return edges, odds + _MARKS_IN_BOX * np.maximum(guess_marked(edges), 0) if marked else odds
+    if not edges.level.foreground.any():
+        return edges, start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
+    odds = guess_marked(edges, SCRIBBLES)
+    if _by_marks(edges.level, boxed):
+        return edges, odds
+    # A few marks say where the object is, but the box says better where it ends.
+    return edges, start.guess_enclosed(edges, start.BOX) + _MARKS_IN_BOX * np.maximum(odds, 0)
+
+
+def _by_marks(level: Level, boxed: bool) -> bool:
+    """Whether marks say more about the object than the box does."""
+    return bool(level.foreground.any()) and (not boxed or is_trimap(level))
+
+
+def _closer(scene: Scene, box: Window, found: Window, size: int = _WORKING_SIZE) -> Edges:
+    """The working level, over the part of `box` round what was `found`."""
+    window = overlap(scene.grow(found, _SLACK * extent(box)), box)
+    return Edges(Level.with_context(scene, window, size))
 
 
 def _staying(share: np.ndarray) -> np.ndarray:

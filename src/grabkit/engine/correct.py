@@ -7,184 +7,147 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabkit.engine.edges import Cutting, Edges, squared_steps
-from grabkit.engine.level import (
-    BACKGROUND,
-    FOREGROUND,
-    INSIDE,
-    Level,
-    Scene,
-    extent,
-    paint,
-    within,
-)
+from grabkit.engine.edges import Cutting, Edges
+from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, Level, Scene, paint
 from grabkit.engine.method import Change, Marks
 from grabkit.engine.pyramid import descend
-from grabkit.engine.start import sigmoid
-from grabkit.maps.distance import barrier, chamfer, geodesic
-from grabkit.maps.draw import Window
+from grabkit.maps.distance import chamfer, geodesic
 from grabkit.maps.parts import bounds, dilate, parts_touching
-from grabkit.maps.smooth import blur, smooth_within_edges
+from grabkit.maps.window import Window, extent, overlap, union, within
 from grabkit.options import Options
 
 
-class Spreading(NamedTuple):
-    bias: float
-    distance: float
-    disc: float
-    geodesic: float
-    anchor: float
+class Weights(NamedTuple):
+    """How much each cue counts towards turning a cell to the stroke's side."""
+
     like_stroke: float
     like_side: float
-    barrier: float
+    geodesic: float
+    anchor: float
+    distance: float
+    disc: float
+    bias: float
 
 
-_ADDING = Spreading(
-    bias=0.143, distance=0.568, disc=0.419, geodesic=1.22, anchor=0.485, like_stroke=0.99, like_side=0.408, barrier=0.286
+_ADDING = Weights(
+    like_stroke=1.03, like_side=0.37, geodesic=1.25, anchor=0.56, distance=0.53, disc=0.73, bias=0.3
 )
-_REMOVING = Spreading(
-    bias=-0.614, distance=0.176, disc=0.368, geodesic=1.32, anchor=0.295, like_stroke=0.782, like_side=0.368, barrier=0.503
+_REMOVING = Weights(
+    like_stroke=0.84, like_side=0.43, geodesic=1.45, anchor=0.4, distance=0.26, disc=0.35, bias=-0.6
 )
-_CUTTING = Cutting(smoothness=0.116, sharpness=2.76, floor=0.06, flat=0.3, flat_at=0.05)
-_SIZE = 56
-_REACH = 7.97
-_FLAT = 0.0833
-_LOCALITY = 0.353
-_SAMPLE = 0.758
-_COLOR_REACH = 0.988
-_DOUBT = 0.0494
-_SMOOTH = 0.395
-_STOP = 1.65
-_GROW = 2.5
-_TOUCH = 3.17
+_CUTTING = Cutting(smoothness=0.167, sharpness=3.1, floor=0.056, flat=0.42, flat_at=0.036)
+_SIZE = 44  # Cells along the side of the window round the stroke.
+_REACH = 6.8  # The window's first margin, in units of the room round the stroke.
 _PAINTED = 8  # A bit of the working trimap.
 
 
 def spread(scene: Scene, mask: np.ndarray, marks: Marks, options: Options) -> Change:
     """Paint `marks`, and turn the wrong region round them to their side."""
-    wrong = marks.painted & (mask[marks.window] != marks.foreground)
-    window, turned = marks.window, None
-    if wrong.any():
-        reach = _REACH * _room(scene, mask, marks, wrong)
+    window, turned = marks.window, marks.painted & (mask[marks.window] != marks.foreground)
+    if turned.any():
+        reach = _REACH * _room(scene, mask, marks, turned)
         while True:
-            local = _from_the_strokes_side(scene, mask, marks, scene.grow(marks.window, reach))
-            level, labels, changed = _cut(*local, marks.foreground, options)
-            if _hemmed_in(level, changed) < _TOUCH:
+            around = scene.grow(marks.window, reach)
+            local = _from_the_strokes_side(scene, mask, marks, around)
+            level = Level(local, around, extent(around) / _SIZE)
+            changed = _cut(level, _ADDING if marks.foreground else _REMOVING, options)
+            if np.count_nonzero(changed & level.free & dilate(level.open_sides, 3)) < 4:
                 break
-            reach *= _GROW
-        window, turned = _at_full_size(level, labels, changed, options)
-    new_mask, trimap = mask[window].copy(), scene.trimap[window].copy()
-    if turned is not None:
-        if marks.foreground:
-            new_mask |= turned
-            trimap |= turned.view(np.uint8) * np.uint8(INSIDE) if marks.beyond else 0
-        else:
-            new_mask &= ~turned
+            reach *= 2.5  # The window may have held the change back.
+        window, turned = _at_full_size(level, changed, marks.window, options)
+
     stroke = within(marks.window, window)
-    new_mask[stroke][marks.painted] = marks.foreground
+    turned[stroke] &= ~marks.painted
+    new_mask, trimap = mask[window] ^ turned, scene.trimap[window].copy()
+    if marks.beyond:
+        trimap |= turned.view(np.uint8)  # What the stroke took in counts as INSIDE from now on.
+    np.copyto(new_mask[stroke], marks.foreground, where=marks.painted)
     paint(trimap[stroke], marks.painted, foreground=marks.foreground)
     return Change(window, new_mask, trimap)
 
 
 def _room(scene: Scene, mask: np.ndarray, marks: Marks, wrong: np.ndarray) -> float:
-    """About how far the stroke lies from where its side, or the box, ends.
+    """About how far the stroke lies from its own side, or from the box, plus its thickness.
 
     People aim at the middle of a mistake, so this hints at the mistake's size.
     """
-    thickness = max(wrong.sum() / np.hypot(*wrong.shape), 2.0)
+    thickness = max(np.count_nonzero(wrong) / np.hypot(*wrong.shape), 2.0)
+    hemmed = marks.foreground and not marks.beyond
     room = 0.0
     while room < max(mask.shape):
         window = scene.grow(marks.window, room)
-        if (mask[window] == marks.foreground).any():
+        if mask[window].any() if marks.foreground else not mask[window].all():
             break
-        if marks.foreground and not marks.beyond and not scene.trimap[window].all():
+        if hemmed and not scene.trimap[window].all():
             break
-        room = max(1.3 * room, thickness / 4)
-    return max(room + thickness, np.sqrt(mask.size) / _LEAST)
+        room = max(1.3 * room, thickness / 4, 1)
+    return float(max(room + thickness, np.sqrt(mask.size) / 160))
 
 
-_LEAST = 149.0
-
-
-def _from_the_strokes_side(
-    scene: Scene, mask: np.ndarray, marks: Marks, window: Window
-) -> tuple[Scene, Window]:
-    """A scene in which all that is on the stroke's side is marked, and only `window` is free."""
+def _from_the_strokes_side(scene: Scene, mask: np.ndarray, marks: Marks, window: Window) -> Scene:
+    """A scene of `window` alone, in which all that is on the stroke's side is marked."""
     flags = scene.trimap[window]
-    if marks.beyond:
-        free = scene.opaque(window) & (flags & BACKGROUND == 0)
+    if marks.foreground:
+        own, held = mask[window], flags & BACKGROUND != 0
+        held |= ~scene.opaque(window) if marks.beyond else flags == 0
     else:
-        free = flags == INSIDE if marks.foreground else flags & FOREGROUND == 0
-    own = mask[window] if marks.foreground else ~mask[window]
+        own, held = ~mask[window], flags & FOREGROUND != 0
     trimap = np.zeros(mask.shape, np.uint8)
-    trimap[window] = (free & ~own).view(np.uint8) + own.view(np.uint8) * np.uint8(FOREGROUND)
-    if not marks.beyond:
-        opposed = BACKGROUND if marks.foreground else FOREGROUND
-        trimap[window] |= (flags & opposed != 0).view(np.uint8) * np.uint8(BACKGROUND)
+    # INSIDE, FOREGROUND and BACKGROUND are 1, 2 and 4.
+    np.add(own.view(np.uint8) + 1, held.view(np.uint8) * 3, out=trimap[window])
     stroke = trimap[marks.window]
     stroke[marks.painted & (stroke != FOREGROUND)] = FOREGROUND | _PAINTED
-    return Scene(scene.image, trimap), window
+    return Scene(scene.image, trimap)
 
 
-def _cut(
-    scene: Scene, window: Window, adding: bool, options: Options
-) -> tuple[Level, np.ndarray, np.ndarray]:
-    """The window's coarse level, its new labels, and the cells that changed."""
-    level = Level(scene, window, extent(window) / _SIZE)
-    stroke = level.flags_of(scene.trimap) & _PAINTED != 0
+def _cut(level: Level, weights: Weights, options: Options) -> np.ndarray:
+    """The cells that the stroke covers or wins."""
+    stroke = level.flags & _PAINTED != 0
     edges = Edges(level)
-    odds = _guess(edges, stroke, _ADDING if adding else _REMOVING)
     graph = edges.graph(level.free & ~stroke, _CUTTING, options)
+    odds = _guess(edges, stroke, weights)
     labels = graph.cut(odds.take(graph.pixels), level.foreground | stroke)
-    changed = parts_touching(labels & level.free | stroke, stroke)
-    return level, level.foreground | changed, changed
+    return parts_touching(labels & level.free | stroke, stroke)
 
 
-def _guess(edges: Edges, stroke: np.ndarray, weights: Spreading) -> np.ndarray:
+def _guess(edges: Edges, stroke: np.ndarray, weights: Weights) -> np.ndarray:
     level = edges.level
     own = level.foreground & ~stroke
     other = ~(own | stroke)
     away = chamfer(stroke)
     walls = own & ~dilate(stroke) | level.background
     room = max(float(away[walls].min()) if walls.any() else max(level.shape) / 4, 1.0)
-    size = room + np.sqrt(stroke.sum()) / 2
-    anchors = level.background | other & level.open_sides
+    size = room + np.count_nonzero(stroke) ** 0.5 / 2
 
-    steps = edges.squares + np.float32(_LOCALITY) * edges.prominence + np.float32(_FLAT)
-    from_stroke, from_anchors = geodesic(steps, stroke), geodesic(steps, anchors)
-    near = (other | stroke) * np.exp(-np.minimum(away / (_SAMPLE * room), 9) ** 2)
-    palette = level.palette
+    steps = edges.squares + 0.5 * edges.prominence + 0.075
+    from_stroke = geodesic(steps, stroke)
+    from_anchors = geodesic(steps, level.background | other & level.open_sides)
+    near = ~own * np.exp(-np.square(np.minimum(away / (0.69 * room), 6)))
     far = other * (1 - near)
-    like_stroke = palette.log_ratio(near, far, reach=_COLOR_REACH, doubt=_DOUBT)
-    like_side = palette.log_ratio(own, far, reach=_COLOR_REACH, doubt=_DOUBT)
     odds = (
-        weights.like_stroke * like_stroke
-        + weights.like_side * like_side
-        + weights.anchor * np.log(np.minimum(from_anchors, 10 * size) / size + 0.3)
+        weights.like_stroke * level.palette.log_ratio(near, far, reach=1.5, doubt=0.06)
+        + weights.like_side * level.palette.log_ratio(own, far, reach=1.5, doubt=0.06)
+        + weights.anchor * np.log(np.minimum(from_anchors / size, 10) + 0.3)
         - weights.geodesic * np.log(from_stroke / size + 0.3)
-        - weights.barrier * np.log(barrier(level.image, stroke).sum(axis=2) / np.sqrt(edges.unit) + 0.5)
     )
-    odds = edges.smooth(odds, decay=_SMOOTH, stop=_STOP)
-    odds += weights.bias - weights.distance * np.log(away / size + 0.3) + weights.disc * (away < room)
-    return odds.astype(np.float32)
-
-
-def _hemmed_in(level: Level, changed: np.ndarray) -> int:
-    """How many changed cells come so near the window's sides that it may have held them back."""
-    return np.count_nonzero(changed & dilate(level.open_sides, _EDGE))
-
-
-_EDGE = 3
+    odds = edges.smooth(odds, decay=0.34, stop=1.5)
+    odds += weights.bias - weights.distance * np.log(away / size + 0.3)
+    odds += weights.disc * (away < room)
+    return odds
 
 
 def _at_full_size(
-    level: Level, labels: np.ndarray, changed: np.ndarray, options: Options
+    level: Level, changed: np.ndarray, stroke: Window, options: Options
 ) -> tuple[Window, np.ndarray]:
-    """The level's window, and the pixels in it that turn to the stroke's side."""
-    trimap = level.scene.trimap[level.window]
+    """A window that holds the `stroke`, and the pixels in it that turn to the stroke's side."""
     near = dilate(changed, 2)
-    trimap &= level.as_pixels(np.where(near, np.uint8(0xFF), np.uint8(0xFF ^ INSIDE)))
-    window, mask = descend(level, labels, None, options, near=near)
-    turned = np.zeros(trimap.shape, bool)
-    turned[within(window, level.window)] = mask & (level.scene.trimap[window] == INSIDE)
-    return level.window, turned
+    cells = bounds(near) or np.s_[0:0, 0:0]
+    trimap = level.scene.trimap
+    # Elsewhere the old outline stays exactly as it is.
+    trimap[level.to_photo(cells)] &= level.as_pixels(near.view(np.uint8) | ~np.uint8(INSIDE), cells)
+    found, mask = descend(level, level.foreground | changed, None, options, near=near)
+    window = union(found, stroke)
+    turned = np.zeros(trimap[window].shape, bool)
+    both = overlap(found, level.to_photo(cells))
+    turned[within(both, window)] = mask[within(both, found)] & (trimap[both] == INSIDE)
+    return window, turned

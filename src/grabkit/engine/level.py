@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grabkit.color.palette import Palette
-from grabkit.maps.draw import Window
+from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import dilate
 from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, interpolate
 from grabkit.maps.smooth import blur
@@ -44,26 +44,6 @@ def paint(trimap: np.ndarray, painted: np.ndarray, *, foreground: bool) -> None:
     """Mark the `painted` pixels of `trimap`, over any earlier marks."""
     mark = FOREGROUND if foreground else BACKGROUND
     np.copyto(trimap, trimap & INSIDE | mark, where=painted)
-
-
-def overlap(first: Window, second: Window) -> Window:
-    rows, columns = (
-        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
-    )
-    return rows, columns
-
-
-def within(inner: Window, outer: Window) -> Window:
-    """`inner`, counted from the corner of `outer`."""
-    rows, columns = (
-        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
-    )
-    return rows, columns
-
-
-def extent(window: Window) -> float:
-    """The side of a square of the same area."""
-    return math.sqrt(math.prod(side.stop - side.start for side in window))
 
 
 class Level:
@@ -121,16 +101,21 @@ class Level:
         """(h, w) float32: 1 where a cell is all in the photo's `mask`, 0 if none is, else 1/2."""
         flags = np.zeros(mask.shape, np.uint8)
         flags[self.window] = 2 << mask[self.window].view(np.uint8)
-        return np.float32([0, 0, 1, 0.5]).take(self.flags_of(flags) >> 1)
+        return np.float32([0, 0, 1, 0.5]).take(self._flags_of(flags) >> 1)
 
-    def flags_of(self, flags: np.ndarray) -> np.ndarray:
+    def _flags_of(self, flags: np.ndarray) -> np.ndarray:
         """The bits that a uint8 map of the whole photo has anywhere in each cell."""
         return flags[self.window] if self.cell == 1 else cell_flags(flags, self.ys, self.xs)
 
     @cached_property
+    def flags(self) -> np.ndarray:
+        """(h, w) uint8: the trimap's bits anywhere in each cell."""
+        return self._flags_of(self.scene.trimap)
+
+    @cached_property
     def trimap(self) -> np.ndarray:
         """(h, w) uint8. A thin mark takes its whole cell, but the edge of a thick one does not."""
-        flags = self.flags_of(self.scene.trimap)
+        flags = self.flags
         if self.cell == 1:
             return flags
         free = flags & MARKS == MARKS
@@ -184,6 +169,7 @@ class Level:
         field = np.ascontiguousarray(field, np.float32)
         return interpolate(field, *self.positions_in(source), everywhere).reshape(self.shape)
 
-    def as_pixels(self, cells: np.ndarray) -> np.ndarray:
-        """A map of the cells, repeated over the pixels of `window`."""
-        return cells.repeat(np.diff(self.xs), axis=1).repeat(np.diff(self.ys), axis=0)
+    def as_pixels(self, field: np.ndarray, cells: Window) -> np.ndarray:
+        """A window of a map of the cells, repeated over the pixels that it covers."""
+        heights, widths = np.diff(self.ys)[cells[0]], np.diff(self.xs)[cells[1]]
+        return field[cells].repeat(widths, axis=1).repeat(heights, axis=0)

@@ -1,65 +1,96 @@
 """The first guess where the object is marked: log odds from how near each kind of mark is."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from grabkit.engine.edges import Edges, squared_steps
+from grabkit.engine.level import Level
 from grabkit.engine.start import sigmoid
 from grabkit.maps.distance import barrier, chamfer, geodesic
+from grabkit.maps.parts import dilate
 from grabkit.maps.smooth import blur
 
-# The weight of each cue.
-_SAMPLED = 0.16
-_COLOR = 0.44
-_GEODESIC = 1.2
-_COLOR_GEODESIC = 1.1
-_BARRIER = 0.78
-_DISTANCE = 1.0
-_BIAS = 0.0
 
-_FLAT = 0.03  # The cost of a step that crosses no edge,
-_COLOR_FLAT = 0.0016  # and of one that keeps to one side's colours.
-_POWER = 1.4
-_PROMINENCE = 0.6
-_REACH = 0.55
-_DOUBT = 0.013
-_DECAY = 0.13
-_STOP = 2.0
-_SIDES = -1.5
-_SIDES_AWAY = 4.6
-_SPREAD = 1.5
+class Weights(NamedTuple):
+    """How much each cue counts."""
+
+    sampled: float
+    color: float
+    geodesic: float
+    color_geodesic: float
+    barrier: float
+    distance: float
+    bias: float
+    power: float  # Of an edge's strength, in the cost of a path across it.
+    spread: float  # How sharply the paths divide the cells into samples of the two sides.
+    stop: float  # See Edges.smooth.
 
 
-def guess_marked(edges: Edges) -> np.ndarray:
+SCRIBBLES = Weights(
+    sampled=0.11,
+    color=0.23,
+    geodesic=0.34,
+    color_geodesic=0.58,
+    barrier=0.31,
+    distance=0.42,
+    bias=0.17,
+    power=1.5,
+    spread=1.26,
+    stop=2.1,
+)
+TRIMAP = Weights(
+    sampled=0.22,
+    color=0.65,
+    geodesic=1.7,
+    color_geodesic=1.6,
+    barrier=1.4,
+    distance=2.7,
+    bias=1.0,
+    power=1.77,
+    spread=2.2,
+    stop=3.2,
+)
+
+
+def is_trimap(level: Level) -> bool:
+    """Whether marks of both kinds leave only a band undecided, rather than being a few strokes."""
+    solid = ~dilate(~level.foreground, 2)  # Strokes have no such inside.
+    free = np.count_nonzero(level.free)
+    return bool(25 * np.count_nonzero(solid) > free and free < 0.6 * level.free.size)
+
+
+def guess_marked(edges: Edges, weights: Weights) -> np.ndarray:
     """For an object with marks on it, and perhaps some off it."""
-    level, palette = edges.level, edges.level.palette
-    near = level.foreground
-    far = level.background | level.open_sides & ~near
-    sampled = palette.log_ratio(near, far + np.float32(0.23) * level.rim, reach=_REACH, doubt=_DOUBT)
+    level = edges.level
+    near, far = level.foreground, level.background | level.open_sides & ~level.foreground
+
+    def commoner(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        return level.palette.log_ratio(inside, outside, reach=0.45, doubt=0.015)
+
     # The photo's sides are background too, unless they look like the marks and lie near them.
+    sampled = commoner(near, far + np.float32(0.23) * level.rim)
     away = chamfer(near)
-    seeds = far | level.rim & (sampled < _SIDES + _SIDES_AWAY * away / away.size**0.5)
+    seeds = far | level.rim & (sampled < 4.5 * away / away.size**0.5 - 1.3)
 
     def nearer(distance: Callable[[np.ndarray], np.ndarray], least: float) -> np.ndarray:
         return np.log((distance(seeds) + least) / (distance(near) + least)).clip(-8, 8)
 
-    strength = edges.squares + _PROMINENCE * edges.prominence + np.float32(1e-6)
-    steps = strength ** np.float32(_POWER) + np.float32(_FLAT)
-    paths = nearer(lambda start: geodesic(steps, start, scans=4), _FLAT)
+    steps = (edges.squares + 0.8 * edges.prominence + 1e-6) ** weights.power + 0.027
+    paths = nearer(lambda start: geodesic(steps, start, scans=4), 0.027)
     # Marks cover few of the object's colours, so sample again from all that is near them.
-    likely = sigmoid(_SPREAD * paths)
-    samples = (np.square(np.square(side)) for side in (likely, 1 - likely))
-    color = palette.log_ratio(*samples, reach=_REACH, doubt=_DOUBT)
-    changes = squared_steps(blur(sigmoid(color), 0.45)) + np.float32(_COLOR_FLAT)
+    likely = sigmoid(weights.spread * paths)
+    color = commoner(np.square(np.square(likely)), np.square(np.square(1 - likely)))
+    changes = squared_steps(blur(sigmoid(color), 0.45)) + 0.0011
     odds = (
-        _SAMPLED * sampled
-        + _COLOR * color
-        + _GEODESIC * paths
-        + _COLOR_GEODESIC * nearer(lambda start: geodesic(changes, start, scans=4), 0.01)
-        + _BARRIER * nearer(lambda start: np.einsum("yxc->yx", barrier(level.image, start)), 20)
+        weights.sampled * sampled
+        + weights.color * color
+        + weights.geodesic * paths
+        + weights.color_geodesic * nearer(lambda start: geodesic(changes, start, scans=4), 0.01)
+        + weights.barrier * nearer(lambda start: np.einsum("yxc->yx", barrier(level.image, start)), 20)
     )
-    odds = edges.smooth(odds, decay=_DECAY, stop=_STOP)
+    odds = edges.smooth(odds, decay=0.1, stop=weights.stop)
     if far.any():
-        odds += _DISTANCE * np.log((chamfer(far) + 0.5) / (away + 0.5))
-    return odds + np.float32(_BIAS)
+        odds += weights.distance * np.log((chamfer(far) + 0.5) / (away + 0.5))
+    return odds + weights.bias

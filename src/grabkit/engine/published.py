@@ -6,9 +6,9 @@ from grabkit.affinity.contrast import differences, likeness, mean_difference
 from grabkit.color import planar
 from grabkit.engine.graph import Graph
 from grabkit.engine.iterate import Models, Outcome, iterate
-from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, extent, paint
+from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
-from grabkit.maps.draw import Window
+from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.options import Options
 
 MOST_PIXELS = 40_000_000  # At about 130 bytes each.

@@ -10,24 +10,29 @@ from grabkit.color.local import leaning, side_colors
 from grabkit.engine.graph import Graph
 from grabkit.engine.iterate import Models
 from grabkit.engine.level import Level
-from grabkit.maps.draw import Window
+from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import bounds, dilate
 from grabkit.maps.resample import interpolate
 from grabkit.options import Options
 
 _RATIO = 4.0  # The most that one level is finer than the last.
-_SMOOTHNESS = 0.453
-_SHARPNESS = 2.28
-_FLOOR = 0.0373
-_CHROMA = 1.92
-_COLOR = 0.486
-_COLOR_LIMIT = 5.32
-_LOCAL = 2.28
-_LOCAL_NOISE = 25.1
-_PRIOR = 4.66
-_SHARP = 0.374
-_BAND = 0.9
-_BIAS = 0.418
+_BAND = 0.9  # How deep the band goes on each side, where 1 is about two coarse cells.
+
+# The smoothness term: see edges.Cutting.
+_SMOOTHNESS = 0.504
+_SHARPNESS = 2.7
+_FLOOR = 0.036
+_CHROMA = 1.6
+
+# The weights in the gain. Mixtures give a blended pixel to the broader one, which would leave a
+# halo; the leaning between the colours on either side puts the outline at the half-way blend.
+_COLOR = 0.529
+_LOCAL = 2.0
+_PRIOR = 3.99
+
+_COLOR_LIMIT = 6.0
+_LOCAL_NOISE = 22.0
+_SHARP = 0.36
 
 
 def descend(
@@ -72,7 +77,7 @@ def _cut_band(
     mixed = dilate(rough) & dilate(~rough)
     means = side_colors(coarse.image, rough + 2 * mixed.view(np.uint8), np.flatnonzero(near))
     gain = _LOCAL * leaning(colors, means, parents, _LOCAL_NOISE)
-    gain += _PRIOR * interpolate(depth, y, x, graph.pixels) + _BIAS
+    gain += _PRIOR * interpolate(depth, y, x, graph.pixels)
     if models:
         gain += _COLOR * models.gain(colors).clip(-_COLOR_LIMIT, _COLOR_LIMIT)
     return graph.cut(gain, labels)

@@ -5,10 +5,11 @@ import numpy as np
 from grabkit.edits import Enclose
 from grabkit.engine.certainty import agreement
 from grabkit.engine.coarse import CoarseToFine, first_guess
-from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene, overlap, within
+from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published
-from grabkit.maps.draw import Window, draw_polygon
+from grabkit.maps.window import Window, extent, overlap, within
+from grabkit.maps.draw import draw_polygon
 from grabkit.maps.parts import bounds, dilate, parts_touching
 from grabkit.options import Options
 

@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grabkit.color import planar
+from grabkit.color.gmm import Mixture
 from grabkit.engine.edges import Edges
+from grabkit.engine.level import Level
 from grabkit.maps.distance import barrier, geodesic
 from grabkit.maps.parts import bounds, dilate
 from grabkit.maps.smooth import blur
@@ -37,32 +40,35 @@ BOX = Weights(
     rim=13.0,
     bottom=0.11,
     reach=0.42,
-    color=1.3,
-    color_again=0.155,
-    barrier=0.57,
-    color_barrier=4.1,
-    from_outside=0.82,
-    leak=0.61,
-    from_core=0.86,
-    off_centre=2.0,
-    bias=-0.52,
+    color=1.38,
+    color_again=0.168,
+    barrier=0.571,
+    color_barrier=4.43,
+    from_outside=0.846,
+    leak=1.05,
+    from_core=0.97,
+    off_centre=2.22,
+    bias=-0.478,
 )
 SUBJECT = Weights(
-    centre=4.3,
-    rim=13.0,
-    bottom=0.3,
-    reach=0.42,
-    color=1.3,
-    color_again=0.155,
-    barrier=0.57,
-    color_barrier=4.1,
-    from_outside=0.82,
-    leak=0.61,
-    from_core=0.86,
-    off_centre=1.0,
-    bias=-2.0,
+    centre=4.61,
+    rim=11.8,
+    bottom=0.156,
+    reach=0.543,
+    color=1.11,
+    color_again=0.0,
+    barrier=0.668,
+    color_barrier=3.48,
+    from_outside=0.905,
+    leak=0.484,
+    from_core=1.11,
+    off_centre=0.333,
+    bias=-1.93,
 )
 _RING = 30.0  # The extra weight of the background's sample just outside the box.
+_HOLE = 6.17
+_VARIED = 6.5
+_MATCH = 2.08
 _LASSO = 7.4  # The less of its bounds a lasso covers, the more of the lasso is object.
 
 
@@ -103,6 +109,7 @@ def guess_enclosed(edges: Edges, weights: Weights) -> np.ndarray:
     unlikely = np.square(np.square(1 - likely)) * inside
     again = palette.log_ratio(np.square(likely), outside + 9 * unlikely, reach=0.13, doubt=0.034)
     odds = weights.color * color + weights.color_again * again + walled
+    odds -= _HOLE * _like_plain_ground(level, seeds & dilate(inside, 3))
     odds = edges.smooth(odds, decay=0.18, stop=1.07, passes=2) + fenced
 
     # An object is one thing: favour what is joined to its surest part. That also makes up for
@@ -113,6 +120,21 @@ def guess_enclosed(edges: Edges, weights: Weights) -> np.ndarray:
     odds -= weights.from_core * against_mean(from_core, 0.2)
     odds += weights.off_centre * (off_centre - 0.6)
     return odds + np.float32(weights.bias + _LASSO * (1 - inside[box].mean()))
+
+
+def _like_plain_ground(level: Level, ground: np.ndarray) -> np.ndarray:
+    """Evidence that a cell is `ground` seen through a hole, however well it is walled in.
+
+    An object often matches a varied ground by chance, but seldom a plain one, so the evidence is
+    what the ground's colours lack in entropy.
+    """
+    members, colors = np.flatnonzero(ground), planar(level.image)
+    if not members.size:
+        return np.zeros(level.shape, np.float32)
+    cost = Mixture.from_kmeans(colors, members, 3, 1.0).cost(colors)
+    usual = float(cost.take(members).mean())
+    plainness = min(max(_VARIED - usual, 0), 2)
+    return plainness * sigmoid(_MATCH + usual - cost).reshape(level.shape)
 
 
 def top_share(values: np.ndarray, share: float) -> float:

@@ -20,18 +20,18 @@ _SHIFTS = np.float32([-1.9, -0.95, 0, 0.95])  # Added to the guess, one for each
 _CUTTING = Cutting(
     smoothness=0.16, sharpness=2.6, floor=0.013, flat=0.86, flat_at=0.3, crests=True
 )
-_GUESS = 0.36  # The weight of the guess beside the colour models.
+_GUESS = 0.464  # The weight of the guess beside the colour models.
 _NOISE = 0.6
 _SAMPLES = 700
 _SPECK = 0.25
 
 # What adds to a candidate's log odds, and what takes from them.
-_AGREEING = 5.5
-_CONTRAST = 10.6
-_GENEROUS = 0.86
-_LOOSE = 30.0
-_UNEVEN = 49.0
-_TOUCHING = 7.5
+_AGREEING = 12.5
+_CONTRAST = 38.3
+_GENEROUS = 0.802
+_LOOSE = 30.3
+_UNEVEN = 48.0
+_TOUCHING = 7.14
 
 
 class Vote(NamedTuple):

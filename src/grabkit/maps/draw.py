@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-Window = tuple[slice, slice]
+from grabkit.maps.window import Window
+
 Point = tuple[float, float]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from grabkit._jit import kernel, step
+from grabkit.maps.window import Window
 
 
 def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
@@ -12,7 +13,7 @@ def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
     return grown
 
 
-def bounds(mask: np.ndarray) -> tuple[slice, slice] | None:
+def bounds(mask: np.ndarray) -> Window | None:
     """The rows and columns that hold all of `mask`, or None if it is empty."""
     rows = np.flatnonzero(mask.any(axis=1))
     if not rows.size:

@@ -1,0 +1,35 @@
+"""Rectangles of a map, as the slices of their rows and columns."""
+
+import math
+
+Window = tuple[slice, slice]
+
+
+def overlap(first: Window, second: Window) -> Window:
+    """What is in both; it may be empty."""
+    rows, columns = (
+        slice(max(a.start, b.start), max(min(a.stop, b.stop), a.start, b.start))
+        for a, b in zip(first, second, strict=True)
+    )
+    return rows, columns
+
+
+def union(first: Window, second: Window) -> Window:
+    """The smallest window that holds both."""
+    rows, columns = (
+        slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+    )
+    return rows, columns
+
+
+def within(inner: Window, outer: Window) -> Window:
+    """`inner`, counted from the corner of `outer`."""
+    rows, columns = (
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
+    )
+    return rows, columns
+
+
+def extent(window: Window) -> float:
+    """The side of a square of the same area."""
+    return math.sqrt(math.prod(side.stop - side.start for side in window))
