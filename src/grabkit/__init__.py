@@ -4,13 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grabkit import mincut
+    from grabkit import edits, mincut, opencv
     from grabkit.hints import Box
     from grabkit.io import Photo
     from grabkit.options import Options
     from grabkit.selection import Selection, segment
 
-__all__ = ["Box", "NoObjectWarning", "Options", "Photo", "Selection", "mincut", "segment"]
+__all__ = [
+    "Box",
+    "NoObjectWarning",
+    "Options",
+    "Photo",
+    "Selection",
+    "edits",
+    "mincut",
+    "opencv",
+    "segment",
+]
 
 # Loaded on first use, so that importing the package pays for neither Numba nor libvips.
 _HOMES = {

@@ -66,7 +66,11 @@ def segment(
     options = Options() if options is None else Configure(options).options
     photo = io.Photo.open(image, channels=channels)
     shape = photo.height, photo.width
-    marks = list(zip(io.read_trimap(trimap, shape), (True, False), strict=True)) if trimap is not None else []
+    marks = (
+        list(zip(io.read_trimap(trimap, shape), (True, False), strict=True))
+        if trimap is not None
+        else []
+    )
     for name, source in ("foreground", foreground), ("background", background):
         if source is not None:
             marks.append((io.read_marks(source, shape, name=name), name == "foreground"))

@@ -11,9 +11,9 @@ from grabkit._jit import kernel, step
 from grabkit._threads import in_parts
 
 _CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
-_GRAIN = 2**16  # Pixels that make a thread worth starting.
+_GRAIN = 2**15  # Pixels that make a thread worth starting.
 _KMEANS_ROUNDS = 4
-_KMEANS_SAMPLES = 20_000
+_KMEANS_SAMPLES = 5000
 
 # A component is a row of numbers: the cost at its mean, the mean, and the lower triangle of the
 # matrix that whitens a colour's offset from it (with the factor 1/2 folded in).
@@ -35,29 +35,13 @@ class Mixture:
     @classmethod
     def from_kmeans(cls, colors: np.ndarray, members: np.ndarray, count: int, noise: float) -> Self:
         """At most `count` components, from the k-means clusters of `colors[:, members]`."""
-        samples = colors.take(members[:: 1 + members.size // _KMEANS_SAMPLES], axis=1)
-        everyone = np.arange(samples.shape[1])
-        centres = np.zeros((count, _ROW), np.float32)
-        centres[:, (4, 6, 9)] = 1
-        # Start from equal shares along the brightness axis, which needs no random numbers.
-        ranked = samples.take(np.argsort(samples.sum(0, np.uint16), kind="stable"), axis=1)
-        shares = np.arange(count) * everyone.size // count
-        sizes = np.maximum(np.diff(shares, append=everyone.size), 1)
-        centres[:, 1:4] = (np.add.reduceat(ranked, shares, axis=1, dtype=np.int64) / sizes).T
-        for _ in range(_KMEANS_ROUNDS):
-            moments = gather_moments(centres, samples, everyone)
-            centres = centres[: len(moments)]
-            centres[:, 1:4] = moments[:, 1:4] / moments[:, :1]
-        return cls(centres, noise).refit(colors, members)
+        return cls._from_moments(kmeans_moments(colors, members, count), noise)
 
     def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
         """Give each member to its cheapest component, then fit each component to its members."""
         if not members.size:
             return self
-        moments = gather_moments(self.components, colors, members)
-        components = np.empty((len(moments), _ROW), np.float32)
-        _fit_components(moments, members.size, self.noise, components)
-        return type(self)(components, self.noise)
+        return self._from_moments(gather_moments(self.components, colors, members), self.noise)
 
     def cost(self, colors: np.ndarray) -> np.ndarray:
         """The cost of each colour under its cheapest component (the paper's D)."""
@@ -69,6 +53,46 @@ class Mixture:
 
         in_parts(work, cost.size, grain=_GRAIN)
         return cost
+
+    @classmethod
+    def _from_moments(cls, moments: np.ndarray, noise: float) -> Self:
+        components = np.empty((len(moments), _ROW), np.float32)
+        _fit_components(moments, moments[:, 0].sum(), noise, components)
+        return cls(components, noise)
+
+
+def blended_cost(components: np.ndarray, colors: np.ndarray) -> np.ndarray:
+    """Minus the log of the whole mixture's density, without ever letting that underflow."""
+    cost = np.full(colors.shape[1], np.inf, np.float32)
+
+    def work(start: int, stop: int) -> None:
+        chunk = np.empty((3 + len(components), _CHUNK), np.float32)
+        for first in range(start, stop, _GRAIN):
+            least = cost[first : min(first + _GRAIN, stop)]
+            shares = np.zeros(least.size, np.float32)
+            _blend(components, colors, first, least, shares, chunk)
+            least -= np.log(shares)
+
+    in_parts(work, cost.size, grain=_GRAIN)
+    return cost
+
+
+def kmeans_moments(colors: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
+    """The moments of at most `count` k-means clusters of `colors[:, members]`."""
+    samples = colors.take(members[:: 1 + members.size // _KMEANS_SAMPLES], axis=1)
+    everyone = np.arange(samples.shape[1])
+    centres = np.zeros((count, _ROW), np.float32)
+    centres[:, (4, 6, 9)] = 1
+    # Start from equal shares along the brightness axis, which needs no random numbers.
+    ranked = samples.take(np.argsort(samples.sum(0, np.uint16), kind="stable"), axis=1)
+    shares = np.arange(count) * everyone.size // count
+    sizes = np.maximum(np.diff(shares, append=everyone.size), 1)
+    centres[:, 1:4] = (np.add.reduceat(ranked, shares, axis=1, dtype=np.int64) / sizes).T
+    for _ in range(_KMEANS_ROUNDS):
+        moments = gather_moments(centres, samples, everyone)
+        centres = centres[: len(moments)]
+        centres[:, 1:4] = moments[:, 1:4] / moments[:, :1]
+    return gather_moments(centres, colors, members)
 
 
 def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -98,21 +122,62 @@ def _held(c: np.ndarray) -> tuple[float, ...]:
     return c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9]
 
 
+@step
+def _load(colors: np.ndarray, first: int, count: int, chunk: np.ndarray) -> None:
+    for channel in range(3):
+        source = colors[channel, first:]
+        for i in range(count):
+            chunk[channel, i] = source[i]
+
+
 @kernel
 def _cheapest(
     components: np.ndarray, colors: np.ndarray, start: int, cost: np.ndarray, chunk: np.ndarray
 ) -> None:
     for first in range(0, cost.size, _CHUNK):
         least = cost[first : first + _CHUNK]
-        for channel in range(3):
-            source = colors[channel, start + first :]
-            for i in range(least.size):
-                chunk[channel, i] = source[i]
+        _load(colors, start + first, least.size, chunk)
         for k in range(len(components)):
             component = _held(components[k])
             for i in range(least.size):
                 own, best = _cost(component, chunk, i), least[i]
                 least[i] = own if own < best else best
+
+
+@kernel
+def _blend(
+    components: np.ndarray,
+    colors: np.ndarray,
+    start: int,
+    cost: np.ndarray,
+    shares: np.ndarray,
+    chunk: np.ndarray,
+) -> None:
+    """Each colour's least cost, and the summed densities as multiples of that component's."""
+    for first in range(0, cost.size, _CHUNK):
+        least, total = cost[first : first + _CHUNK], shares[first:]
+        _load(colors, start + first, least.size, chunk)
+        for k in range(len(components)):
+            component, costs = _held(components[k]), chunk[3 + k]
+            for i in range(least.size):
+                own, best = _cost(component, chunk, i), least[i]
+                costs[i], least[i] = own, own if own < best else best
+        for k in range(len(components)):
+            costs = chunk[3 + k]
+            for i in range(least.size):
+                total[i] += _decay(costs[i] - least[i])
+
+
+@step
+def _decay(x: np.float32) -> np.float32:
+    """exp(-x) to within 3e-6 for x >= 0. Unlike the C library's, it vectorises."""
+    t = (x if x < np.float32(16) else np.float32(16)) * np.float32(-1 / 16)
+    value = np.float32(1 / 720)
+    for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        value = value * t + np.float32(coefficient)
+    for _ in range(4):
+        value *= value
+    return value
 
 
 @kernel

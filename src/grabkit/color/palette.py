@@ -69,7 +69,9 @@ def _whitened(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _cluster(points: np.ndarray, centres: np.ndarray, index: np.ndarray, nearest: np.ndarray) -> None:
+def _cluster(
+    points: np.ndarray, centres: np.ndarray, index: np.ndarray, nearest: np.ndarray
+) -> None:
     """Choose centres as k-means++ does, but by the golden ratio instead of random numbers."""
     stride = 1 + 2 * (index.size // 2000)
     for k in range(len(centres)):

@@ -4,18 +4,18 @@ import numpy as np
 
 from grabkit.color import planar
 from grabkit.engine import start
-from grabkit.engine.presence import stands_out
 from grabkit.engine.correct import spread
 from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.iterate import Models, iterate
 from grabkit.engine.level import FOREGROUND, Level, Scene
 from grabkit.engine.marked import SCRIBBLES, TRIMAP, guess_marked, is_trimap
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Result
+from grabkit.engine.presence import stands_out
 from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
-from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
 from grabkit.maps.smooth import blur
+from grabkit.maps.window import Window, extent, overlap
 from grabkit.options import Options
 
 _VOTING_SIZE = 56  # Cells along the side of a square box.
@@ -45,7 +45,9 @@ class CoarseToFine:
         small = edges.level
         if _by_marks(small, boxed):
             found = bounds(small.foreground | small.free & (odds > -0.5))
-            weights, size = (TRIMAP, _TRIMAP_SIZE) if is_trimap(small) else (SCRIBBLES, _WORKING_SIZE)
+            weights, size = (
+                (TRIMAP, _TRIMAP_SIZE) if is_trimap(small) else (SCRIBBLES, _WORKING_SIZE)
+            )
             edges = _closer(scene, box, small.to_photo(found) if found else box, size)
             prior = guess_marked(edges, weights)
             return self._finish(edges, prior > 0, prior, _MARKED_CUTTING, speck=np.inf)

@@ -55,7 +55,9 @@ class Edges:
             options.neighbors,
         )
 
-    def smooth(self, field: np.ndarray, *, decay: float, stop: float, passes: int = 1) -> np.ndarray:
+    def smooth(
+        self, field: np.ndarray, *, decay: float, stop: float, passes: int = 1
+    ) -> np.ndarray:
         """Average a map within regions: `decay` is the loss for each cell, `stop` for an edge."""
         links = np.exp(-decay - stop * np.sqrt(self.squares[::2]), dtype=np.float32)
         return smooth_within_edges(field, links, passes=passes)
@@ -70,7 +72,9 @@ class Edges:
         width = self.level.shape[1]
         squares = self.squares.reshape(4, -1)
         strongest = squares + np.float32(1e-3)
-        for own, most, step in zip(squares, strongest, (1, width + 1, width, width - 1), strict=True):
+        for own, most, step in zip(
+            squares, strongest, (1, width + 1, width, width - 1), strict=True
+        ):
             if step:
                 np.maximum(most[step:], own[:-step], out=most[step:])
                 np.maximum(most[:-step], own[step:], out=most[:-step])

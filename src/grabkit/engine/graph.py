@@ -29,10 +29,13 @@ class Graph:
         self._free = self._joined & ~sure.take(self.pixels)
 
     def cut(self, gain: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The best labels that differ from `labels` only where free, given a gain for `pixels`."""
-        labels, held = labels.copy(), np.empty_like(gain)
-        _hold_sure(self.pixels, self._free, labels.ravel(), gain, held)
-        _write_free(self.pixels, self._free, self._network.cut(held), labels.ravel())
+        """The best labels that differ from `labels` only where free, given a gain for `pixels`.
+
+        The gain, which is float32, is used up.
+        """
+        labels = labels.copy()
+        _hold_sure(self.pixels, self._free, labels.ravel(), gain)
+        _write_free(self.pixels, self._free, self._network.cut(gain), labels.ravel())
         return labels
 
     def outline_cost(self, labels: np.ndarray) -> float:
@@ -41,12 +44,10 @@ class Graph:
 
 
 @kernel
-def _hold_sure(
-    pixels: np.ndarray, free: np.ndarray, labels: np.ndarray, gain: np.ndarray, held: np.ndarray
-) -> None:
+def _hold_sure(pixels: np.ndarray, free: np.ndarray, labels: np.ndarray, gain: np.ndarray) -> None:
     for node in range(pixels.size):
-        sure = np.inf if labels[np.uint64(pixels[node])] else -np.inf
-        held[node] = gain[node] if free[node] else sure
+        if not free[node]:
+            gain[node] = np.inf if labels[np.uint64(pixels[node])] else -np.inf
 
 
 @kernel

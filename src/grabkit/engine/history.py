@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from grabkit.maps.window import Window, extent, overlap, within
+from grabkit.maps.window import Window
 
 
 class Difference(NamedTuple):

@@ -50,6 +50,7 @@ def iterate(
     rounds: int,
     prior: np.ndarray | None = None,
     fitted: bool = False,
+    settle: bool = True,
 ) -> Outcome:
     """Minimise GrabCut's energy over the free pixels of `graph`.
 
@@ -63,17 +64,23 @@ def iterate(
         What each pixel saves by being foreground, apart from its colour.
     fitted
         The first round takes `models` as they are.
+    settle
+        Measure the energy, and stop once it settles. Otherwise only free pixels need a cost.
     """
     energies: list[float] = []
+    nodes = colors if settle else colors.take(graph.pixels, axis=1)
     for turn in range(rounds):
         if turn or not fitted:
             models = models.refit(colors, labels)
-        background = models.background.cost(colors)
-        gain = background - models.foreground.cost(colors)
+        gain = models.background.cost(nodes)
+        data = gain.sum(dtype=float) if settle else 0.0
+        gain -= models.foreground.cost(nodes)
         if prior is not None:
-            gain += prior.ravel()
-        labels = graph.cut(gain.take(graph.pixels), labels)
-        data = background.sum(dtype=float) - (gain * labels.ravel()).sum(dtype=float)
+            gain += prior.ravel() if settle else prior.take(graph.pixels)
+        labels = graph.cut(gain.take(graph.pixels) if settle else gain, labels)
+        if not settle:
+            continue
+        data -= (gain * labels.ravel()).sum(dtype=float)
         energies.append(float(data + graph.outline_cost(labels)))
         if turn and energies[-2] - energies[-1] <= _SETTLED * graph.pixels.size:
             break

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from grabkit.color.palette import Palette
-from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import dilate
 from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, interpolate
 from grabkit.maps.smooth import blur
+from grabkit.maps.window import Window, extent
 
 # The bits of a trimap. A pixel with none is outside the box, or transparent: sure background.
 # A mark overrules INSIDE but leaves it set, so that erasing the mark can bring it back.

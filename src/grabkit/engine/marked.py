@@ -88,7 +88,8 @@ def guess_marked(edges: Edges, weights: Weights) -> np.ndarray:
         + weights.color * color
         + weights.geodesic * paths
         + weights.color_geodesic * nearer(lambda start: geodesic(changes, start, scans=4), 0.01)
-        + weights.barrier * nearer(lambda start: np.einsum("yxc->yx", barrier(level.image, start)), 20)
+        + weights.barrier
+        * nearer(lambda start: np.einsum("yxc->yx", barrier(level.image, start)), 20)
     )
     odds = edges.smooth(odds, decay=0.1, stop=weights.stop)
     if far.any():

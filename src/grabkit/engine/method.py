@@ -6,7 +6,7 @@ import numpy as np
 
 from grabkit.engine.iterate import Models
 from grabkit.engine.level import Scene
-from grabkit.maps.window import Window, extent, overlap, within
+from grabkit.maps.window import Window
 
 
 class Findings(NamedTuple):

@@ -8,10 +8,10 @@ from grabkit.engine.graph import Graph
 from grabkit.engine.iterate import Models, Outcome, iterate
 from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
-from grabkit.maps.window import Window, extent, overlap, within
+from grabkit.maps.window import Window, extent
 from grabkit.options import Options
 
-MOST_PIXELS = 40_000_000  # At about 130 bytes each.
+MOST_PIXELS = 40_000_000  # At about 100 bytes each.
 _NOISE = 1 / 12  # The variance of rounding to whole grey levels.
 
 
@@ -26,19 +26,25 @@ def contrast_graph(image: np.ndarray, free: np.ndarray, options: Options) -> Gra
     )
 
 
+def size_problem(image: np.ndarray) -> str | None:
+    height, width, _ = image.shape
+    if height * width <= MOST_PIXELS:
+        return None
+    limit = MOST_PIXELS // 10**6
+    return (
+        f"the picture is {width} x {height}, and full resolution takes at most {limit} megapixels"
+    )
+
+
 class Published:
     """Keeps its graph, and with it the flow, for as long as the box stays the same."""
 
     def __init__(self, image: np.ndarray, options: Options) -> None:
-        height, width, _ = image.shape
-        if height * width > MOST_PIXELS:
-            raise ValueError(
-                f"the picture is {width} x {height}, and full resolution takes at most "
-                f"{MOST_PIXELS // 10**6} megapixels; use the default options"
-            )
+        if problem := size_problem(image):
+            raise ValueError(f"{problem}; use the default options")
         self._image, self._options = image, options
         self._colors = planar(image)
-        self._whole = np.s_[0:height, 0:width]
+        self._whole = np.s_[0 : image.shape[0], 0 : image.shape[1]]
         self._kept: tuple[np.ndarray, Graph] | None = None
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
@@ -69,7 +75,13 @@ class Published:
         return findings.models or Models.from_kmeans(self._colors, labels, components, _NOISE)
 
     def _iterate(
-        self, trimap: np.ndarray, labels: np.ndarray, models: Models, *, fitted: bool, rounds: int = 0
+        self,
+        trimap: np.ndarray,
+        labels: np.ndarray,
+        models: Models,
+        *,
+        fitted: bool,
+        rounds: int = 0,
     ) -> Outcome:
         inside = trimap & INSIDE != 0
         # Taken out while in use, so that Ctrl-C cannot leave a half-updated flow behind.

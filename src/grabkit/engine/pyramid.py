@@ -10,9 +10,9 @@ from grabkit.color.local import leaning, side_colors
 from grabkit.engine.graph import Graph
 from grabkit.engine.iterate import Models
 from grabkit.engine.level import Level
-from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.parts import bounds, dilate
 from grabkit.maps.resample import interpolate
+from grabkit.maps.window import Window
 from grabkit.options import Options
 
 _RATIO = 4.0  # The most that one level is finer than the last.
@@ -49,7 +49,9 @@ def descend(
         if not (cells := bounds(dilate(labels, 3) if near is None else near)):
             return level.to_photo(np.s_[0:0, 0:0]), labels[:0, :0]
         remaining, near = remaining - 1, None
-        finer = Level(level.scene, level.to_photo(cells), level.cell ** (remaining / (remaining + 1)))
+        finer = Level(
+            level.scene, level.to_photo(cells), level.cell ** (remaining / (remaining + 1))
+        )
         level, labels = finer, _cut_band(finer, level, labels, models, options)
     return level.window, labels
 

@@ -8,9 +8,9 @@ from grabkit.engine.coarse import CoarseToFine, first_guess
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published
-from grabkit.maps.window import Window, extent, overlap, within
 from grabkit.maps.draw import draw_polygon
 from grabkit.maps.parts import bounds, dilate, parts_touching
+from grabkit.maps.window import Window, overlap, within
 from grabkit.options import Options
 
 
@@ -21,7 +21,9 @@ def method_for(image: np.ndarray, options: Options) -> Method:
 def enclose(scene: Scene, enclosure: Enclose, *, marked: bool = True) -> np.ndarray:
     """The scene's trimap with a new box and lasso. Unless `marked`, it is known to be blank."""
     height, width = scene.trimap.shape
-    x0, y0, x1, y1 = enclosure.box.clip(width=width, height=height) if enclosure.box else (0, 0, width, height)
+    x0, y0, x1, y1 = (
+        enclosure.box.clip(width=width, height=height) if enclosure.box else (0, 0, width, height)
+    )
     window = np.s_[y0:y1, x0:x1]
     inside = scene.opaque(window)
     if enclosure.lasso:

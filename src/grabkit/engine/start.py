@@ -78,7 +78,9 @@ def guess_enclosed(edges: Edges, weights: Weights) -> np.ndarray:
     inside = ~level.background
     box = bounds(inside) or np.s_[0:1, 0:1]
     y, x = (
-        np.square((np.arange(size, dtype="f") + 0.5 - side.start) / (side.stop - side.start) * 2 - 1)
+        np.square(
+            (np.arange(size, dtype="f") + 0.5 - side.start) / (side.stop - side.start) * 2 - 1
+        )
         for side, size in zip(box, level.shape, strict=True)
     )
     off_centre = np.minimum(y, 1)[:, None] + np.minimum(x, 1)

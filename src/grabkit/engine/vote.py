@@ -17,9 +17,7 @@ from grabkit.maps.parts import bounds, dilate, drop_specks
 from grabkit.options import Options
 
 _SHIFTS = np.float32([-1.9, -0.95, 0, 0.95])  # Added to the guess, one for each candidate.
-_CUTTING = Cutting(
-    smoothness=0.16, sharpness=2.6, floor=0.013, flat=0.86, flat_at=0.3, crests=True
-)
+_CUTTING = Cutting(smoothness=0.16, sharpness=2.6, floor=0.013, flat=0.86, flat_at=0.3, crests=True)
 _GUESS = 0.464  # The weight of the guess beside the colour models.
 _NOISE = 0.6
 _SAMPLES = 700

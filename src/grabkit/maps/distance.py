@@ -34,7 +34,9 @@ def barrier(field: np.ndarray, seeds: np.ndarray, *, scans: int = 3) -> np.ndarr
     """
     high = field.astype(np.float32, order="C")
     values, low = high.copy(), high.copy()
-    high += np.where(seeds, np.float32(0), np.float32(FAR)).repeat(field.shape[2]).reshape(high.shape)
+    high += (
+        np.where(seeds, np.float32(0), np.float32(FAR)).repeat(field.shape[2]).reshape(high.shape)
+    )
     _barrier(values, low, high, scans)
     return high - low
 

@@ -26,7 +26,9 @@ def draw_stroke(
         for top in range(rows.start, rows.stop, 64):  # Strips keep a long stroke's arrays small.
             strip = slice(top, min(top + 64, rows.stop))
             y = np.arange(strip.start, strip.stop)[:, None] - start[1]
-            near = np.flatnonzero(np.abs(x * dy - y.mean() * dx) <= (radius + 32) * np.hypot(dx, dy))
+            near = np.flatnonzero(
+                np.abs(x * dy - y.mean() * dx) <= (radius + 32) * np.hypot(dx, dy)
+            )
             if near.size:
                 part = x[near[0] : near[-1] + 1]
                 along = np.clip((part * dx + y * dy) / (dx * dx + dy * dy or 1), 0, 1)

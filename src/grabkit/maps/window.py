@@ -17,7 +17,8 @@ def overlap(first: Window, second: Window) -> Window:
 def union(first: Window, second: Window) -> Window:
     """The smallest window that holds both."""
     rows, columns = (
-        slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+        slice(min(a.start, b.start), max(a.stop, b.stop))
+        for a, b in zip(first, second, strict=True)
     )
     return rows, columns
 

@@ -17,21 +17,22 @@ from grabkit.mincut.flow import Flow
 def diffuse(state: Flow, boldness: int) -> None:
     """One sweep. Each edge passes on 1 - 2^-`boldness` of the difference between its ends."""
     capacity, flow, excess, runs = state.capacity, state.flow, state.excess, state.runs
+    whole = excess.dtype.type  # Numba widens every result, which would halve the vectors.
     for run in range(len(runs)):
         start, stop, below = runs[run, 0], runs[run, 1], runs[run, 2]
         for k in range(1, 4):
             limits, flows = capacity[k, start:stop], flow[k, start:stop]
             here, there = excess[start:stop], excess[below + 2 - k :]
             for i in range(here.size):
-                gap = np.int32(here[i] - there[i])
-                moved = _pass_on(np.int32(gap - np.int32(gap >> (boldness & 15))), limits, flows, i)
+                gap = whole(here[i] - there[i])
+                moved = _pass_on(whole(gap - whole(gap >> (boldness & 15))), limits, flows, i)
                 here[i] -= moved
                 there[i] += moved
     # Edges within a row share their nodes, so all move at once, and therefore more carefully.
     moves = state.height[: excess.size - 1]
     for i in range(moves.size):
-        gap = np.int32(excess[i] - excess[i + 1])
-        moves[i] = _pass_on(np.int32(np.int32(gap >> 1) - np.int32(gap >> 4)), capacity[0], flow[0], i)
+        gap = whole(excess[i] - excess[i + 1])
+        moves[i] = _pass_on(whole(whole(gap >> 1) - whole(gap >> 4)), capacity[0], flow[0], i)
     for i in range(moves.size):
         excess[i] -= moves[i]
     for i in range(moves.size):
@@ -39,9 +40,9 @@ def diffuse(state: Flow, boldness: int) -> None:
 
 
 @step
-def _pass_on(amount: np.int32, limits: np.ndarray, flows: np.ndarray, edge: int) -> np.int32:
+def _pass_on(amount: int, limits: np.ndarray, flows: np.ndarray, edge: int) -> int:
     """Add `amount` to an edge's flow, as far as it fits, and return what did."""
-    before = flows[edge]
-    after = max(min(np.int32(before + amount), limits[edge]), np.int32(-limits[edge]))
+    whole, before = flows.dtype.type, flows[edge]
+    after = max(min(whole(before + amount), limits[edge]), whole(-limits[edge]))
     flows[edge] = after
-    return np.int32(after - before)
+    return whole(after - before)

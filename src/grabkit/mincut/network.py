@@ -8,30 +8,31 @@ from grabkit.mincut.flow import CUT_OFF, Flow
 from grabkit.mincut.push_relabel import discharge, find_room, measure_heights
 from grabkit.mincut.region import CHOSEN, RING, Region, neighbor
 
-# The heaviest edge, in units of flow. A node then holds at most 16 of these, which fits int32.
-_HEAVIEST = 2**24
+_BRIEF = 2**21  # The most relabels in one call, so that Ctrl-C gets its turn.
 
 
 class Network:
-    """Edges of `weights`, (4, N) float32, towards east, south-east, south and south-west.
+    """Edges of (4, N) `weights` towards east, south-east, south and south-west.
 
-    The array is kept, and the edges that the region does not have are zeroed in it.
+    Flows are whole numbers as wide as the weights: float32 or float64. The array is used up.
     """
 
     def __init__(self, region: Region, weights: np.ndarray) -> None:
-        size = region.pixels.size
-        self._weights = weights
-        self._scale = _HEAVIEST / (float(weights.max(initial=0)) or 1.0)
-        self._terminal = np.zeros(size, np.int32)
+        size, whole = region.pixels.size, np.dtype(f"i{weights.itemsize}")
+        # The heaviest edge in units of flow. A node holds at most 16 of these, which leaves room.
+        heaviest = 2.0 ** (8 * whole.itemsize - 8)
+        self._scale = heaviest / (float(weights.max(initial=0)) or 1.0)
+        self._decisive = 8.25 * heaviest  # More than all of a node's edges: as good as infinite.
+        self._terminal = np.zeros(size, whole)
         self._flow = Flow(
             rows=region.rows,
             runs=region.runs(),
-            capacity=np.empty((4, size), np.int32),
-            flow=np.zeros((4, size), np.int32),
-            excess=np.zeros(size, np.int32),
+            capacity=weights.view(whole),
+            flow=np.zeros((4, size), whole),
+            excess=np.zeros(size, whole),
             outlets=np.empty(size, np.uint8),
             inlets=np.empty(size, np.uint8),
-            height=np.full(size, CUT_OFF, np.int32),
+            height=np.empty(size, whole),
             order=np.empty(size + 1, np.uint32),
             active=np.empty(size + 1, np.uint32),
             marks=np.empty((2, size), np.uint8),
@@ -39,58 +40,57 @@ class Network:
         _set_capacities(self._flow, region.kind, weights, self._scale)
 
     def cut(self, gain: np.ndarray) -> np.ndarray:
-        """The (N,) bool labels of least energy, for (N,) float32 gains that may be infinite."""
+        """The (N,) bool labels of least energy, for (N,) gains that may be infinite."""
         flow = self._flow
-        changed = _set_gain(flow, self._terminal, gain, self._scale)
+        changed = _set_gain(flow.excess, self._terminal, gain, self._scale, self._decisive)
         for boldness in _sweeps(gain.size, changed):
             diffuse(flow, boldness)
         find_room(flow)
-        while True:  # Each call is brief, so Ctrl-C gets its turn.
+        while True:
             reached, count = measure_heights(flow)
             if not count:
                 return flow.height < CUT_OFF
-            discharge(flow, count, 16 + gain.size // 32 + reached // 4)
+            discharge(flow, count, min(16 + gain.size // 32 + reached // 4, _BRIEF))
 
     def boundary_cost(self, labels: np.ndarray) -> float:
         """The summed weight of the edges whose ends differ in `labels`."""
-        return _boundary_cost(self._flow.rows, self._weights, labels)
+        return _boundary_cost(self._flow.rows, self._flow.capacity, labels) / self._scale
 
 
 def _sweeps(size: int, changed: int) -> list[int]:
     """The boldness of each sweep. Excess has farther to go on a larger grid."""
-    if changed < size // 16:  # The old flow is nearly right, and sweeps would only disturb it.
+    if changed <= size // 16:  # The old flow is nearly right, and sweeps would only disturb it.
         return []
     return [4] * 12 + [3, 2] if size > 30_000 else [3, 3, 3, 3, 2, 2]
 
 
 @kernel
 def _set_capacities(flow: Flow, kind: np.ndarray, weights: np.ndarray, scale: float) -> None:
-    for k in range(4):
-        for node in range(kind.size):
-            if kind[node] + kind[neighbor(flow.rows, node, k)] < CHOSEN + RING:
-                weights[k, node] = 0
-        for node in range(kind.size):
-            flow.capacity[k, node] = np.int32(weights[k, node] * scale + 0.5)
+    for node in range(kind.size):
+        for k in range(4):
+            real = kind[node] + kind[neighbor(flow.rows, node, k)] >= CHOSEN + RING
+            flow.capacity[k, node] = weights[k, node] * scale + 0.5 if real else 0
 
 
 @kernel
-def _set_gain(flow: Flow, terminal: np.ndarray, gain: np.ndarray, scale: float) -> int:
+def _set_gain(
+    excess: np.ndarray, terminal: np.ndarray, gain: np.ndarray, scale: float, decisive: float
+) -> int:
     """Add the change in each gain to the excess, which keeps the flow valid; count the changes."""
     changed = 0
-    decisive = 8.0 * _HEAVIEST + 1  # More than all of a node's edges: as good as infinite.
     for node in range(terminal.size):
-        wanted = np.int32(np.rint(min(max(gain[node] * scale, -decisive), decisive)))
-        flow.excess[node] += terminal[node] - wanted
+        wanted = excess.dtype.type(np.rint(min(max(gain[node] * scale, -decisive), decisive)))
+        excess[node] += terminal[node] - wanted
         changed += terminal[node] != wanted
         terminal[node] = wanted
     return changed
 
 
 @kernel
-def _boundary_cost(rows: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
+def _boundary_cost(rows: np.ndarray, capacity: np.ndarray, labels: np.ndarray) -> float:
     total = 0.0
     for node in range(labels.size):
         for k in range(4):
             if labels[node] != labels[neighbor(rows, node, k)]:
-                total += weights[k, node]
+                total += capacity[k, node]
     return total

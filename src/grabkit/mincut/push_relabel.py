@@ -14,7 +14,7 @@ from grabkit.mincut.region import neighbor
 @kernel
 def find_room(state: Flow) -> None:
     """Set the outlets and inlets from the flow."""
-    size, runs = state.excess.size, state.runs
+    size, runs, whole = state.excess.size, state.runs, state.excess.dtype.type
     for node in range(size):
         state.outlets[node] = state.inlets[node] = 0
     for k in range(4):
@@ -28,9 +28,9 @@ def find_room(state: Flow) -> None:
                 inlets = state.inlets[other if end else start :]
                 bit = backward if end else forward
                 for i in range(limits.size):
-                    away = np.int32(-flows[i]) if end else flows[i]
+                    away = whole(-flows[i]) if end else flows[i]
                     outlets[i] |= bit if away < limits[i] else np.uint8(0)
-                    inlets[i] |= bit if np.int32(-away) < limits[i] else np.uint8(0)
+                    inlets[i] |= bit if whole(-away) < limits[i] else np.uint8(0)
 
 
 @kernel
@@ -70,13 +70,14 @@ def measure_heights(state: Flow) -> tuple[int, int]:
 @step
 def _find_shore(state: Flow) -> None:
     """Give deficits height 0, cut all else off, and flag the deficits that touch anything else."""
-    excess, runs = state.excess, state.runs
+    excess, runs, whole = state.excess, state.runs, state.excess.dtype.type
     beside, shore = state.marks[0], state.marks[1]
     for node in range(excess.size):
-        state.height[node] = np.int32(0) if excess[node] < 0 else np.int32(CUT_OFF)
+        state.height[node] = whole(0) if excess[node] < 0 else whole(CUT_OFF)
         beside[node] = shore[node] = 1
     for node in range(excess.size - 2):
-        beside[node + 1] = shore[node + 1] = np.int32(excess[node] & excess[node + 1] & excess[node + 2]) >= 0
+        signs = whole(excess[node] & excess[node + 1] & excess[node + 2])
+        beside[node + 1] = shore[node + 1] = signs >= 0
     for run in range(len(runs)):
         start, stop, below = runs[run, 0], runs[run, 1], runs[run, 2]
         for i in range(stop - start):

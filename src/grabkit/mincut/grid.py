@@ -1,0 +1,150 @@
+"""The public solver: a whole grid, any magnitudes, and a checked bound on the rounding."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grabkit.maps.window import Window
+from grabkit.mincut.network import Network
+from grabkit.mincut.region import Region
+
+SHRINK = 2.0**-40  # Costs are summed at this scale, where no sum of finite ones overflows.
+_TOLERANCE = 1e-4
+_SMALL = 4096  # Up to this many pixels, 64-bit flows cost nothing extra.
+_STEPS = {4: ((0, 1), (1, 1), (1, 0), (1, -1)), 2: ((0, 1), (1, 0))}
+
+
+class Grid:
+    """A minimum cut that can be solved again for other gains, reusing its flow.
+
+    Parameters
+    ----------
+    weights : (H, W, 4) or (H, W, 2) array
+        The cost of giving a pixel and its neighbour different labels: towards east, south-east,
+        south and south-west, or towards east and south. Infinity ties the two together. Entries
+        that point out of the grid are ignored.
+    precise
+        Always use 64-bit flows, rather than only where 32 bits prove too few.
+
+    Notes
+    -----
+    A cut costs the weights that it severs and the gains that it goes against. The result costs at
+    most 1.0001 times the least possible; with 64-bit flows, at most 1 + H W / 2^28 times, and
+    usually exactly it. Of equally good cuts, it has the smallest foreground.
+
+    Examples
+    --------
+    >>> grid = Grid(np.ones((1, 4, 2)))
+    >>> grid.cut([[3, -0.5, 0.2, -3]])
+    array([[ True, False, False, False]])
+    >>> grid.cut([[3, -0.5, 0.9, -3]])
+    array([[ True,  True,  True, False]])
+    """
+
+    def __init__(self, weights: ArrayLike, *, precise: bool = False) -> None:
+        weights = as_reals(weights, "weights")
+        if weights.ndim != 3 or weights.shape[2] not in _STEPS or not weights.size:
+            raise ValueError(f"weights is {weights.shape}; give (H, W, 4) or (H, W, 2)")
+        height, width, count = weights.shape
+        self._shape = height, width
+        self._weights = np.zeros((4, height + 2, width + 2), weights.dtype)
+        for k, (owners, _) in enumerate(edge_ends(self._shape, count)):
+            self._weights[k * 4 // count, 1:-1, 1:-1][owners] = weights[(*owners, k)]
+        if not self._weights.min() >= 0:
+            edges = np.moveaxis(self._weights[:: 4 // count, 1:-1, 1:-1], 0, 2)
+            refuse(~(edges >= 0), edges, "weights", "a weight must be 0 or more")
+        self._heaviest = float(self._weights.max()) * SHRINK
+        self._region = Region.around(np.ones(self._shape, bool))
+        self._wide = precise or height * width <= _SMALL or self._heaviest == np.inf
+        self._ceiling = self._heaviest  # Weights above it are lowered to it.
+        self._network: Network | None = None
+
+    def cut(self, gain: ArrayLike) -> np.ndarray:
+        """The (H, W) bool labels of least cost, true for foreground.
+
+        `gain` is (H, W): the cost of background minus that of foreground. Infinity fixes a label.
+        """
+        gain = as_reals(gain, "gain")
+        if gain.shape != self._shape:
+            raise ValueError(f"gain is {gain.shape}, but the grid is {self._shape}")
+        if np.isnan(gain.min()):
+            refuse(np.isnan(gain), gain, "gain", "give a number or an infinity")
+        if self._heaviest == 0:
+            return gain > 0
+        # No edge that outweighs a whole cut is in the best one, so such edges can be lowered to
+        # where they do not drown the other costs. Each attempt's cost tells how far.
+        cost = self._all_finite(gain) if self._ceiling == np.inf else None
+        while True:
+            if cost is not None:
+                self._ceiling, self._wide, self._network = min(2 * cost, self._heaviest), True, None
+            labels = self._attempt(gain)
+            cost = float(
+                np.abs(
+                    gain.ravel().compress(labels.ravel() != (gain.ravel() > 0)) * np.float64(SHRINK)
+                ).sum()
+            )
+            # Rounding moves each of a pixel's five terms by at most one unit, in either cut.
+            slack = 16 * gain.size * self._ceiling / 2**24 / _TOLERANCE
+            least = self._ceiling / 2**16 if self._wide else slack
+            if self._ceiling == self._heaviest and cost >= least:
+                return labels
+            cost += self._severed(labels)
+            if cost == 0 or (
+                cost >= least and (self._ceiling == self._heaviest or cost < self._ceiling)
+            ):
+                return labels
+            if cost == np.inf and self._ceiling >= (cost := self._all_finite(gain)):
+                raise ValueError("infinite weights tie together pixels whose infinite gains differ")
+
+    def _attempt(self, gain: np.ndarray) -> np.ndarray:
+        real, scale = np.float64 if self._wide else np.float32, np.float64(SHRINK / self._ceiling)
+        # Taken out while in use, so that Ctrl-C cannot leave a half-made network behind.
+        network, self._network = self._network, None
+        gains = np.zeros(self._weights.shape[1:], real)
+        with np.errstate(over="ignore"):
+            np.multiply(gain, scale, out=gains[1:-1, 1:-1], casting="same_kind")
+            if network is None:
+                weights = np.empty(self._weights.shape, real)
+                np.multiply(self._weights, scale, out=weights, casting="same_kind")
+                network = Network(self._region, weights.clip(0, 1, out=weights).reshape(4, -1))
+        labels = network.cut(gains.ravel()).reshape(gains.shape)[1:-1, 1:-1].copy()
+        self._network = network
+        return labels
+
+    def _severed(self, labels: np.ndarray) -> float:
+        return sum(
+            _total(self._weights[k, 1:-1, 1:-1][owners][labels[owners] != labels[others]])
+            for k, (owners, others) in enumerate(edge_ends(self._shape, 4))
+        )
+
+    def _all_finite(self, gain: np.ndarray) -> float:
+        """More than any cut costs that obeys the infinities."""
+        total = sum(_total(costs[np.isfinite(costs)]) for costs in (gain, self._weights))
+        return 2 * total or 1.0
+
+
+def edge_ends(shape: tuple[int, ...], count: int) -> Iterator[tuple[Window, Window]]:
+    """For each of the `count` directions, the pixels that have such an edge, and where it ends."""
+    height, width = shape
+    for down, across in _STEPS[count]:
+        left, right = max(-across, 0), max(across, 0)
+        yield np.s_[: height - down, left : width - right], np.s_[down:, right : width - left]
+
+
+def as_reals(values: ArrayLike, name: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} holds {array.dtype}; give real numbers")
+    return array if array.dtype == np.float32 else array.astype(float, copy=False)
+
+
+def refuse(bad: np.ndarray, values: np.ndarray, name: str, advice: str) -> None:
+    """Raise for the first position that is `bad`, if any."""
+    if bad.any():
+        at = np.unravel_index(bad.argmax(), bad.shape)
+        raise ValueError(f"{name}[{', '.join(map(str, at))}] is {values[at]}; {advice}")
+
+
+def _total(costs: np.ndarray) -> float:
+    return float(np.abs(costs * np.float64(SHRINK)).sum())

@@ -1,0 +1,128 @@
+"""Each kernel on maps against a slow, obvious twin."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.sparse import csgraph, dok_array
+from skimage.measure import points_in_poly
+
+from grabkit.engine.history import Difference
+from grabkit.maps import distance, draw, parts, resample, smooth
+
+SHAPES = [(1, 1), (1, 9), (8, 1), (13, 17)]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_cells_hold_the_mean_flags_and_roughness_of_their_pixels(rng):
+    image = rng.integers(0, 256, (30, 40, 3), np.uint8)
+    flags = rng.choice(np.uint8([0, 1, 3, 4]), (30, 40), p=[0.7, 0.1, 0.1, 0.1])
+    ys, xs = np.array([2, 5, 6, 30]), np.array([3, 7, 8, 12])
+    green = image[..., 1].astype(int)
+    change = abs(np.diff(green, axis=0, append=green[-1:])) + abs(np.diff(green, axis=1, append=0))
+    found = resample.cell_means(image, ys, xs), resample.cell_flags(flags, ys, xs)
+    for j, i in np.ndindex(3, 3):
+        cell = np.s_[ys[j] : ys[j + 1], xs[i] : xs[i + 1]]
+        assert found[0][j, i] == pytest.approx(image[cell].mean(axis=(0, 1)), abs=0.5001)
+        plain = resample.PLAIN * (flags[cell] == 1).any()
+        assert found[1][j, i] == np.bitwise_or.reduce(flags[cell], axis=None) + plain
+        assert resample.cell_roughness(image, ys, xs)[j, i] == pytest.approx(change[cell].mean())
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_interpolation_matches_scipy(rng, shape):
+    field = rng.random(shape, np.float32)
+    y, x = np.linspace(0, shape[0] - 1, 7), np.linspace(0, shape[1] - 1, 11)
+    expected = ndimage.map_coordinates(field, np.meshgrid(y, x, indexing="ij"), order=1)
+    assert resample.interpolate(field, y, x, np.arange(77)) == pytest.approx(expected.ravel(), 1e-5)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_smoothing_is_four_recursive_passes(rng, shape):
+    field, links = rng.random(shape), rng.random((2, *shape), np.float32)
+    expected = field.copy()
+    for lines, link in (expected.T, links[0].T), (expected, links[1]):
+        for i in range(1, len(lines)):
+            lines[i] += link[i - 1] * (lines[i - 1] - lines[i])
+        for i in reversed(range(len(lines) - 1)):
+            lines[i] += link[i] * (lines[i + 1] - lines[i])
+    assert smooth.smooth_within_edges(field, links) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_geodesic_scans_converge_to_dijkstra(rng, shape):
+    steps = rng.random((4, *shape), np.float32) + 0.01
+    seeds = np.zeros(shape, bool)
+    seeds.flat[rng.integers(0, seeds.size, 2)] = True
+    graph = dok_array((seeds.size, seeds.size))
+    for (y, x), k in itertools.product(np.ndindex(*shape), range(4)):
+        dy, dx = [(0, 1), (1, 1), (1, 0), (1, -1)][k]
+        if y + dy < shape[0] and 0 <= x + dx < shape[1]:
+            graph[y * shape[1] + x, (y + dy) * shape[1] + x + dx] = steps[k, y, x]
+    best = csgraph.dijkstra(graph.tocsr(), False, np.flatnonzero(seeds), min_only=True)
+    assert distance.geodesic(steps, seeds, scans=30).ravel() == pytest.approx(best, abs=1e-4)
+
+
+def test_barrier_is_the_range_along_the_only_path_and_goes_round_walls(rng):
+    line = rng.integers(0, 255, (1, 20, 2))
+    ranges = np.maximum.accumulate(line, axis=1) - np.minimum.accumulate(line, axis=1)
+    assert np.array_equal(distance.barrier(line, np.arange(20)[None] == 0), ranges)
+    field, seeds = np.zeros((9, 9, 1)), np.zeros((9, 9), bool)
+    field[2:7, 2:7], field[3:6, 3:6], seeds[8, 8] = 50, 0, True
+    assert distance.barrier(field, seeds)[[0, 4], [0, 4], 0].tolist() == [0, 50]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_parts_and_dilation_match_scipy(rng, shape):
+    for share in 0, 0.1, 0.4, 1:
+        mask = rng.random(shape) < share
+        expected, _ = ndimage.label(mask, np.ones((3, 3)))
+        numbers, sizes = parts.number_parts(mask)
+        assert np.array_equal(numbers, expected)
+        assert sizes[1:].tolist() == np.bincount(expected.ravel())[1:].tolist()
+        assert np.array_equal(parts.dilate(mask, 2), ndimage.binary_dilation(mask, np.ones((5, 5))))
+
+
+def whole(shape, window, mask):
+    picture = np.zeros(shape, bool)
+    picture[window] = mask
+    return picture
+
+
+def test_a_stroke_covers_the_pixels_within_its_radius(rng):
+    pixels = np.dstack(np.meshgrid(np.arange(170), np.arange(150)))
+    for _ in range(30):
+        points, radius = rng.uniform(-60, 220, (rng.integers(1, 5), 2)), rng.uniform(1, 20)
+        expected = np.zeros((150, 170), bool)
+        for a, b in itertools.pairwise([points[0], *points]):
+            along = ((pixels - a) @ (b - a) / ((b - a) @ (b - a) or 1)).clip(0, 1)
+            expected |= np.linalg.norm(pixels - a - along[..., None] * (b - a), axis=2) <= radius
+        drawn = draw.draw_stroke(points.tolist(), radius, expected.shape)
+        assert np.array_equal(whole(expected.shape, *drawn), expected)
+
+
+def test_a_polygon_covers_the_pixels_inside_it_even_if_drawn_twice(rng):
+    pixels = np.dstack(np.meshgrid(np.arange(50), np.arange(40))).reshape(-1, 2)
+    for _ in range(20):
+        turns = np.exp(1j * np.sort(rng.uniform(0, 2 * np.pi, 12))) * rng.uniform(5, 40, 12)
+        points = np.column_stack([25 + turns.real, 20 + turns.imag])
+        expected = points_in_poly(pixels, points).reshape(40, 50)
+        for laps in 1, 2:
+            drawn = draw.draw_polygon(points.tolist() * laps, (40, 50))
+            assert np.array_equal(whole((40, 50), *drawn), expected)
+
+
+def test_a_difference_leads_there_and_back(rng):
+    for window in np.s_[2:9, 3:7], np.s_[4:4, 0:5]:
+        old = rng.integers(0, 3, (10, 10), np.uint8)
+        new, state = rng.integers(0, 3, old[window].shape, np.uint8), old.copy()
+        difference = Difference.between(state, window, new)
+        difference.apply(state)
+        assert np.array_equal(state[window], new)
+        difference.apply(state)
+        assert np.array_equal(state, old)
