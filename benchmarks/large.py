@@ -60,7 +60,7 @@ def _measure(side: str, path: Path, box: grabkit.Box) -> Measures:
     start = perf_counter()
     cut = method(image, Hints(box=box))
     _ = cut.mask
-    return Measures(perf_counter() - start, _peak(), _correct(cut, box), _peak())
+    return Measures(perf_counter() - start, peak_megabytes(), _correct(cut, box), peak_megabytes())
 
 
 def _correct(cut, box: grabkit.Box) -> float:
@@ -74,6 +74,6 @@ def _correct(cut, box: grabkit.Box) -> float:
     return (perf_counter() - start) / len(DABS)
 
 
-def _peak() -> float:
+def peak_megabytes() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6

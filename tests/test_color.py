@@ -67,7 +67,7 @@ def test_a_palette_compares_how_often_two_regions_show_a_colour():
     red = rng.random((120, 120)) < np.where(left, 0.8, 0.2)
     image = np.where(red[..., None], np.uint8([200, 30, 30]), np.uint8([30, 30, 200]))
     palette = Palette(image, np.zeros((120, 120), np.float32))
-    ratio = palette.log_ratio(left, ~left, reach=1e4, doubt=1e-6)
+    ratio = palette.log_ratio(left, ~left, reach=100, doubt=1e-6)
     assert ratio == pytest.approx(np.where(red, np.log(4), -np.log(4)), abs=0.1)
     nearby = palette.log_ratio(left, ~left, reach=0.1, doubt=1e-6)
     assert nearby[:, :20].min() > 0 > nearby[:, -20:].max()

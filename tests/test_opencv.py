@@ -41,6 +41,7 @@ def test_a_run_begun_by_either_goes_on_alike_in_both(starter, mode, grey):
     photo = COFFEE[..., [1, 1, 1]].copy() if grey else COFFEE
     state = starter(photo, None, RECT, None, None, 1, GC_INIT_WITH_RECT)
     state[0][60:64, 30:50], state[0][20:24, 80:100] = cv2.GC_BGD, cv2.GC_FGD
+    state[0][70:74, 70:90] ^= 1
     ours, theirs = (
         cut(photo, mask, None, bgd, fgd, 1, mode)
         for cut in (grabCut, cv2.grabCut)

@@ -1,5 +1,6 @@
 """Splitting a large job over the cores. Results never depend on how it is split."""
 
+import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,14 +19,16 @@ def thread_count() -> int:
 
 
 def in_parts(work: Callable[[int, int], Result], size: int, *, grain: int) -> list[Result]:
-    """Call `work(start, stop)` on consecutive parts of `range(size)`, each at least `grain` long.
-
-    The threads last only as long as the call, so there is no pool for a fork to break.
-    """
+    """Call `work(start, stop)` on consecutive parts of `range(size)`, each at least `grain` long."""
     parts = min(size // max(grain, 1), thread_count()) if size >= 2 * grain else 1
     if parts <= 1:
         return [work(0, size)]
     edges = [size * part // parts for part in range(parts + 1)]
-    with ThreadPoolExecutor(parts - 1) as pool:
-        others = pool.map(work, edges[1:-1], edges[2:])
-        return [work(0, edges[1]), *others]
+    others = _pool(os.getpid()).map(work, edges[1:-1], edges[2:])
+    return [work(0, edges[1]), *others]
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, because a fork does not bring the threads along."""
+    return ThreadPoolExecutor(thread_name_prefix="grabkit")

@@ -5,7 +5,7 @@ import numpy as np
 from grabkit._jit import kernel
 from grabkit._threads import in_parts
 
-_GRAIN = 2**15  # Pixels that make a thread worth starting.
+_GRAIN = 2**14  # Pixels that make a thread worth starting.
 
 
 def differences(image: np.ndarray, pixels: np.ndarray, *, chroma: float = 1.0) -> np.ndarray:

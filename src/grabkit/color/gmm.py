@@ -11,7 +11,7 @@ from grabkit._jit import kernel, step
 from grabkit._threads import in_parts
 
 _CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
-_GRAIN = 2**15  # Pixels that make a thread worth starting.
+_GRAIN = 2**14  # Pixels that make a thread worth starting.
 _KMEANS_ROUNDS = 4
 _KMEANS_SAMPLES = 5000
 
@@ -101,7 +101,8 @@ def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarr
     def work(start: int, stop: int) -> np.ndarray:
         moments = np.zeros((len(components), _ROW), np.int64)  # Whole numbers add up in any order.
         chunk = np.empty((5, _CHUNK), np.float32)  # Colours, least cost and choice.
-        _add_moments(components, colors, members[start:stop], moments, chunk)
+        packed = np.zeros((len(components), 4), np.int64)
+        _add_moments(components, colors, members[start:stop], moments, chunk, packed)
         return moments
 
     moments = functools.reduce(np.add, in_parts(work, members.size, grain=_GRAIN))
@@ -187,6 +188,7 @@ def _add_moments(
     members: np.ndarray,
     moments: np.ndarray,
     chunk: np.ndarray,
+    packed: np.ndarray,
 ) -> None:
     least, choice = chunk[3], chunk[4]
     for first in range(0, members.size, _CHUNK):
@@ -201,19 +203,22 @@ def _add_moments(
                 own, best, chosen = _cost(component, chunk, i), least[i], choice[i]
                 choice[i] = np.float32(k) if own < best else chosen
                 least[i] = own if own < best else best
-        for i in range(some.size):
+        for i in range(some.size):  # A chunk's ten sums are small enough to share four words.
             r, g, b = np.int64(chunk[0, i]), np.int64(chunk[1, i]), np.int64(chunk[2, i])
-            sums = moments[np.uint32(choice[i])]
-            sums[0] += 1
-            sums[1] += r
-            sums[2] += g
-            sums[3] += b
-            sums[4] += r * r
-            sums[5] += g * r
-            sums[6] += g * g
-            sums[7] += b * r
-            sums[8] += b * g
-            sums[9] += b * b
+            words = packed[np.uint32(choice[i])]
+            words[0] += 1 | r << 10 | g << 27 | b << 44
+            words[1] += (r | g << 32) * r
+            words[2] += (g * g) | (b * r) << 32
+            words[3] += (g | b << 32) * b
+        for k in range(len(components)):
+            sums, words = moments[k], packed[k]
+            sums[0] += words[0] & 0x3FF
+            for j in range(3):
+                sums[1 + j] += words[0] >> 10 + 17 * j & 0x1FFFF
+                sums[4 + 2 * j] += words[1 + j] & 0xFFFFFFFF
+                sums[5 + 2 * j] += words[1 + j] >> 32
+                words[1 + j] = 0
+            words[0] = 0
 
 
 @kernel

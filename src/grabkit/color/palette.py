@@ -101,14 +101,17 @@ def _spread(counts: np.ndarray, kinship: np.ndarray, decay: float, density: np.n
             for k in range(_COLORS):
                 if counts[y, x, k] > 0:
                     _add(density[y, x], np.float32(counts[y, x, k]), kinship[k])
+    beyond = np.float32(decay**2 / (1 - decay**2))  # What would come back from past the far side.
     for y in range(height):
         for x in range(1, width):
             _add(density[y, x], decay, density[y, x - 1])
+        _add(density[y, width - 1], beyond, density[y, width - 1])
         for x in range(1, width):
             _add(density[y, width - 1 - x], decay, density[y, width - x])
     for x in range(width):
         for y in range(1, height):
             _add(density[y, x], decay, density[y - 1, x])
+        _add(density[height - 1, x], beyond, density[height - 1, x])
         for y in range(1, height):
             _add(density[height - 1 - y, x], decay, density[height - y, x])
 

@@ -23,12 +23,12 @@ _WORKING_SIZE = 96
 _TRIMAP_SIZE = 160
 _SLACK = 0.15  # The share of the box by which the object may outgrow an earlier result.
 
-_CUTTING = Cutting(smoothness=0.344, sharpness=3.1, floor=0.013, flat=2.68, flat_at=0.027)
+_CUTTING = Cutting(smoothness=0.415, sharpness=3.1, floor=0.013, flat=2.78, flat_at=0.027)
 _MARKED_CUTTING = Cutting(smoothness=0.25, sharpness=3.2, floor=0.03, flat=0.45, flat_at=0.06)
 
 # The weights of the priors beside the colour models.
-_GUESS = 0.451
-_STAYING = 0.927
+_GUESS = 0.499
+_STAYING = 0.671
 _MARKS_IN_BOX = 1.2
 
 _NOISE = 0.55
@@ -128,10 +128,11 @@ def _with_thin_parts(
     sure = np.flatnonzero(level.background | level.rim & ~labels)[::3].copy()
     naive = models._replace(background=models.background.refit(colors, sure))
     odd = (naive.gain(colors).reshape(labels.shape) > 6) & level.free & ~labels
+    odd &= dilate(edges.squares.max(axis=0) > 0.5)  # Sharp, as a shadow is not.
     thick = dilate(~dilate(~odd, 2), 2)
-    sharp = dilate(edges.squares.max(axis=0) > 1)  # As a shadow is not.
-    thin = parts_touching(odd & sharp & ~thick, dilate(labels))
-    thin = parts_touching(thin, ~dilate(labels, 3))
+    # Blended cells along the outline look odd too, so a part must reach beyond them.
+    thin = parts_touching(odd & ~thick & ~dilate(labels), dilate(labels, 2))
+    thin = dilate(thin) & odd
     if not thin.any():
         return labels, models
     return labels | thin, models.refit(colors, labels | thin, _SAMPLES)

@@ -30,14 +30,26 @@ class Weights(NamedTuple):
 
 
 _ADDING = Weights(
-    like_stroke=1.03, like_side=0.37, geodesic=1.25, anchor=0.56, distance=0.53, disc=0.73, bias=0.3
+    like_stroke=1.08,
+    like_side=0.418,
+    geodesic=1.29,
+    anchor=0.708,
+    distance=0.473,
+    disc=0.635,
+    bias=0.358,
 )
 _REMOVING = Weights(
-    like_stroke=0.84, like_side=0.43, geodesic=1.45, anchor=0.4, distance=0.26, disc=0.35, bias=-0.6
+    like_stroke=0.912,
+    like_side=0.43,
+    geodesic=1.51,
+    anchor=0.444,
+    distance=0.219,
+    disc=0.392,
+    bias=-0.63,
 )
-_CUTTING = Cutting(smoothness=0.167, sharpness=3.1, floor=0.056, flat=0.42, flat_at=0.036)
+_CUTTING = Cutting(smoothness=0.161, sharpness=3.27, floor=0.0475, flat=0.42, flat_at=0.0283)
 _SIZE = 44  # Cells along the side of the window round the stroke.
-_REACH = 6.8  # The window's first margin, in units of the room round the stroke.
+_REACH = 6.27  # The window's first margin, in units of the room round the stroke.
 _PAINTED = 8  # A bit of the working trimap.
 
 

@@ -11,7 +11,7 @@ from grabkit.engine.level import Level
 from grabkit.maps.smooth import blur, smooth_within_edges
 from grabkit.options import Options
 
-_CHROMA = 4.94  # Shading changes brightness, so a change of hue more likely ends an object.
+_CHROMA = 6.38  # Shading changes brightness, so a change of hue more likely ends an object.
 _TEXTURE = 0.602  # The weight of a change in texture beside one in colour.
 _REACH = 2.43  # In cells: the neighbourhood that an edge is compared with.
 

@@ -41,16 +41,16 @@ SCRIBBLES = Weights(
     stop=2.1,
 )
 TRIMAP = Weights(
-    sampled=0.22,
-    color=0.65,
-    geodesic=1.7,
-    color_geodesic=1.6,
-    barrier=1.4,
-    distance=2.7,
-    bias=1.0,
-    power=1.77,
-    spread=2.2,
-    stop=3.2,
+    sampled=0.409,
+    color=0.464,
+    geodesic=2.23,
+    color_geodesic=1.67,
+    barrier=1.91,
+    distance=2.14,
+    bias=1.14,
+    power=1.95,
+    spread=2.23,
+    stop=2.53,
 )
 
 

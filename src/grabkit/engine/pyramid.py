@@ -19,16 +19,16 @@ _RATIO = 4.0  # The most that one level is finer than the last.
 _BAND = 0.9  # How deep the band goes on each side, where 1 is about two coarse cells.
 
 # The smoothness term: see edges.Cutting.
-_SMOOTHNESS = 0.504
+_SMOOTHNESS = 0.57
 _SHARPNESS = 2.7
 _FLOOR = 0.036
 _CHROMA = 1.6
 
 # The weights in the gain. Mixtures give a blended pixel to the broader one, which would leave a
 # halo; the leaning between the colours on either side puts the outline at the half-way blend.
-_COLOR = 0.529
+_COLOR = 0.366
 _LOCAL = 2.0
-_PRIOR = 3.99
+_PRIOR = 4.23
 
 _COLOR_LIMIT = 6.0
 _LOCAL_NOISE = 22.0

@@ -3,11 +3,11 @@
 import numpy as np
 
 from grabkit.edits import Enclose
-from grabkit.engine.certainty import agreement
 from grabkit.engine.coarse import CoarseToFine, first_guess
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published
+from grabkit.engine.start import sigmoid
 from grabkit.maps.draw import draw_polygon
 from grabkit.maps.parts import bounds, dilate, parts_touching
 from grabkit.maps.window import Window, overlap, within
@@ -85,9 +85,13 @@ def erase(
 
 
 def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray) -> float:
+    """The IoU of `mask` with the first guess's probabilities: low where either is in doubt."""
     if not (mask.any() and (box := _possible(scene.trimap))):
         return 0.0
-    return agreement(*first_guess(scene, box, boxed=_boxed(enclosure, scene.trimap, box)), mask)
+    edges, odds = first_guess(scene, box, boxed=_boxed(enclosure, scene.trimap, box))
+    share = edges.level.share_of(mask)
+    chance = np.where(edges.level.free, sigmoid(odds), edges.level.foreground)
+    return float(np.minimum(share, chance).sum() / np.maximum(share, chance).sum())
 
 
 def _possible(trimap: np.ndarray) -> Window | None:

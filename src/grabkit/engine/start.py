@@ -40,15 +40,15 @@ BOX = Weights(
     rim=13.0,
     bottom=0.11,
     reach=0.42,
-    color=1.38,
-    color_again=0.168,
-    barrier=0.571,
-    color_barrier=4.43,
-    from_outside=0.846,
-    leak=1.05,
-    from_core=0.97,
-    off_centre=2.22,
-    bias=-0.478,
+    color=1.42,
+    color_again=0.145,
+    barrier=0.677,
+    color_barrier=4.8,
+    from_outside=0.803,
+    leak=0.906,
+    from_core=0.946,
+    off_centre=2.35,
+    bias=-0.459,
 )
 SUBJECT = Weights(
     centre=4.61,
@@ -66,9 +66,9 @@ SUBJECT = Weights(
     bias=-1.93,
 )
 _RING = 30.0  # The extra weight of the background's sample just outside the box.
-_HOLE = 6.17
+_HOLE = 5.94
 _VARIED = 6.5
-_MATCH = 2.08
+_MATCH = 1.91
 _LASSO = 7.4  # The less of its bounds a lasso covers, the more of the lasso is object.
 
 

@@ -18,18 +18,18 @@ from grabkit.options import Options
 
 _SHIFTS = np.float32([-1.9, -0.95, 0, 0.95])  # Added to the guess, one for each candidate.
 _CUTTING = Cutting(smoothness=0.16, sharpness=2.6, floor=0.013, flat=0.86, flat_at=0.3, crests=True)
-_GUESS = 0.464  # The weight of the guess beside the colour models.
+_GUESS = 0.383  # The weight of the guess beside the colour models.
 _NOISE = 0.6
 _SAMPLES = 700
 _SPECK = 0.25
 
 # What adds to a candidate's log odds, and what takes from them.
-_AGREEING = 12.5
-_CONTRAST = 38.3
-_GENEROUS = 0.802
-_LOOSE = 30.3
-_UNEVEN = 48.0
-_TOUCHING = 7.14
+_AGREEING = 13.1
+_CONTRAST = 42.9
+_GENEROUS = 0.676
+_LOOSE = 29.9
+_UNEVEN = 50.0
+_TOUCHING = 5.94
 
 
 class Vote(NamedTuple):
@@ -39,21 +39,21 @@ class Vote(NamedTuple):
 
 def vote(edges: Edges, odds: np.ndarray, options: Options, *, boxed: bool) -> Vote:
     """Weigh candidate cuts of `odds`. If `boxed`, the free cells were drawn round the object."""
-    masks = candidates(edges, odds, options)
+    masks = _candidates(edges, odds, options)
     overlaps = np.array([[np.count_nonzero(one & other) for other in masks] for one in masks])
     sizes = overlaps.diagonal()
     agreements = (overlaps / np.maximum(sizes[:, None] + sizes - overlaps, 1)).mean(axis=1)
     scores = _AGREEING * agreements - _GENEROUS * _SHIFTS
     scores += _CONTRAST * np.array([edges.outline_prominence(mask) for mask in masks])
     if boxed:
-        gaps, touching = margins(edges.level, masks)
+        gaps, touching = _margins(edges.level, masks)
         scores -= _LOOSE * gaps.max(axis=1) + _UNEVEN * gaps.std(axis=1) + _TOUCHING * touching
     weights = np.exp(scores - scores.max()).astype(np.float32)
     weights /= weights.sum()
     return Vote((weights[:, None, None] * masks).sum(axis=0), odds + (weights * _SHIFTS).sum())
 
 
-def candidates(edges: Edges, odds: np.ndarray, options: Options) -> np.ndarray:
+def _candidates(edges: Edges, odds: np.ndarray, options: Options) -> np.ndarray:
     """One round of refitting and cutting for each shift. Each reuses the last one's flow."""
     level = edges.level
     graph = edges.graph(level.free, _CUTTING, options)
@@ -71,7 +71,7 @@ def candidates(edges: Edges, odds: np.ndarray, options: Options) -> np.ndarray:
     return np.array(masks)
 
 
-def margins(level: Level, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _margins(level: Level, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each mask's four gaps to the box, and how much of it lies along the box, in box sizes."""
     inside = ~level.background
 

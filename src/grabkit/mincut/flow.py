@@ -23,4 +23,4 @@ class Flow(NamedTuple):
     height: np.ndarray  # (N,) of the same type: at most the number of steps to a deficit
     order: np.ndarray  # (N + 1,) uint32: the queue of the breadth-first search
     active: np.ndarray  # (N + 1,) uint32: a ring of the nodes with excess to pass on
-    marks: np.ndarray  # (2, N) uint8: scratch
+    marks: np.ndarray  # (2, N + 32) uint8: scratch

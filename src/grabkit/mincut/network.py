@@ -23,6 +23,7 @@ class Network:
         heaviest = 2.0 ** (8 * whole.itemsize - 8)
         self._scale = heaviest / (float(weights.max(initial=0)) or 1.0)
         self._decisive = 8.25 * heaviest  # More than all of a node's edges: as good as infinite.
+        self._fresh = True
         self._terminal = np.zeros(size, whole)
         self._flow = Flow(
             rows=region.rows,
@@ -35,7 +36,7 @@ class Network:
             height=np.empty(size, whole),
             order=np.empty(size + 1, np.uint32),
             active=np.empty(size + 1, np.uint32),
-            marks=np.empty((2, size), np.uint8),
+            marks=np.zeros((2, size + 32), np.uint8),
         )
         _set_capacities(self._flow, region.kind, weights, self._scale)
 
@@ -43,11 +44,12 @@ class Network:
         """The (N,) bool labels of least energy, for (N,) gains that may be infinite."""
         flow = self._flow
         changed = _set_gain(flow.excess, self._terminal, gain, self._scale, self._decisive)
-        for boldness in _sweeps(gain.size, changed):
+        for boldness in _sweeps(gain.size, changed, fresh=self._fresh):
             diffuse(flow, boldness)
+        self._fresh = False
         find_room(flow)
         while True:
-            reached, count = measure_heights(flow)
+            reached, count = measure_heights(flow, max(gain.size // 100, 64))
             if not count:
                 return flow.height < CUT_OFF
             discharge(flow, count, min(16 + gain.size // 32 + reached // 4, _BRIEF))
@@ -57,11 +59,11 @@ class Network:
         return _boundary_cost(self._flow.rows, self._flow.capacity, labels) / self._scale
 
 
-def _sweeps(size: int, changed: int) -> list[int]:
-    """The boldness of each sweep. Excess has farther to go on a larger grid."""
+def _sweeps(size: int, changed: int, *, fresh: bool) -> list[int]:
+    """The boldness of each sweep."""
     if changed <= size // 16:  # The old flow is nearly right, and sweeps would only disturb it.
         return []
-    return [4] * 12 + [3, 2] if size > 30_000 else [3, 3, 3, 3, 2, 2]
+    return [4, 4, 3, 3, 3, 2, 2] if fresh else [3, 2]
 
 
 @kernel

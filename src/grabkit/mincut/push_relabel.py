@@ -34,21 +34,29 @@ def find_room(state: Flow) -> None:
 
 
 @kernel
-def measure_heights(state: Flow) -> tuple[int, int]:
+def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
     """Set each height to the true distance from a deficit, and queue the excess that has one.
 
-    Returns the number of nodes that the search visited, and the number queued.
+    The search ends once it has met `enough` nodes with excess, and the rest stay cut off for now.
+    Little can pass the last gaps in a cut, and the nearest excess fills them; waking all the rest
+    would only crowd them. Returns the number of nodes visited, and the number queued.
     """
     rows, excess, height, order = state.rows, state.excess, state.height, state.order
     _find_shore(state)
     tail = 0
-    for node in range(height.size):
-        order[np.uint32(tail)] = node
-        tail += state.marks[1, node]
+    shore = state.marks[1]
+    for first in range(0, height.size, 32):  # Few nodes are on the shore, so skip them in blocks.
+        anything = np.uint8(0)
+        for i in range(32):
+            anything |= shore[np.uint64(first + i)]
+        for node in range(first, min(first + 32, height.size) if anything else first):
+            order[np.uint32(tail)] = node
+            tail += shore[np.uint64(node)]
     head = 0
-    while head < tail:
+    while head < tail and enough:
         node = order[np.uint32(head)]
         head += 1
+        enough -= excess[node] > 0
         unseen = 0
         for k in range(8):
             unseen |= (height[neighbor(rows, node, k)] == CUT_OFF) << k
