@@ -126,8 +126,12 @@ def _with_thin_parts(
     """
     level = edges.level
     sure = np.flatnonzero(level.background | level.rim & ~labels)[::3].copy()
-    naive = models._replace(background=models.background.refit(colors, sure))
-    odd = (naive.gain(colors).reshape(labels.shape) > 6) & level.free & ~labels
+    if not sure.size:
+        return labels, models
+    cost = models.background.refit(colors, sure).cost(colors)
+    # A cell that a strap only crosses has a blend that the object's model may not know either.
+    likelier = np.minimum(models.foreground.cost(colors), cost.take(sure).mean() + 4)
+    odd = (cost - likelier > 6).reshape(labels.shape) & level.free & ~labels
     odd &= dilate(edges.squares.max(axis=0) > 0.5)  # Sharp, as a shadow is not.
     thick = dilate(~dilate(~odd, 2), 2)
     # Blended cells along the outline look odd too, so a part must reach beyond them.

@@ -10,7 +10,7 @@ from grabkit.mincut.network import Network
 from grabkit.mincut.region import Region
 
 SHRINK = 2.0**-40  # Costs are summed at this scale, where no sum of finite ones overflows.
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-3
 _SMALL = 4096  # Up to this many pixels, 64-bit flows cost nothing extra.
 _STEPS = {4: ((0, 1), (1, 1), (1, 0), (1, -1)), 2: ((0, 1), (1, 0))}
 
@@ -30,7 +30,7 @@ class Grid:
     Notes
     -----
     A cut costs the weights that it severs and the gains that it goes against. The result costs at
-    most 1.0001 times the least possible; with 64-bit flows, at most 1 + H W / 2^28 times, and
+    most 1.001 times the least possible; with 64-bit flows, at most 1 + H W / 2^28 times, and
     usually exactly it. Of equally good cuts, it has the smallest foreground.
 
     Examples
@@ -79,14 +79,9 @@ class Grid:
             if cost is not None:
                 self._ceiling, self._wide, self._network = min(2 * cost, self._heaviest), True, None
             labels = self._attempt(gain)
-            cost = float(
-                np.abs(
-                    gain.ravel().compress(labels.ravel() != (gain.ravel() > 0)) * np.float64(SHRINK)
-                ).sum()
-            )
-            # Rounding moves each of a pixel's five terms by at most one unit, in either cut.
-            slack = 16 * gain.size * self._ceiling / 2**24 / _TOLERANCE
-            least = self._ceiling / 2**16 if self._wide else slack
+            cost = _total(gain.ravel().compress((labels != (gain > 0)).ravel()))
+            # Rounding moves each of a pixel's five terms by at most half a unit of flow.
+            least = self._ceiling * (2**-16 if self._wide else 3 * gain.size / 2**24 / _TOLERANCE)
             if self._ceiling == self._heaviest and cost >= least:
                 return labels
             cost += self._severed(labels)

@@ -37,7 +37,8 @@ def find_room(state: Flow) -> None:
 def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
     """Set each height to the true distance from a deficit, and queue the excess that has one.
 
-    The search ends once it has met `enough` nodes with excess, and the rest stay cut off for now.
+    The search ends once it has met `enough` nodes with excess (more, if it began from many
+    deficits), and the rest stay cut off for now.
     Little can pass the last gaps in a cut, and the nearest excess fills them; waking all the rest
     would only crowd them. Returns the number of nodes visited, and the number queued.
     """
@@ -52,7 +53,7 @@ def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
         for node in range(first, min(first + 32, height.size) if anything else first):
             order[np.uint32(tail)] = node
             tail += shore[np.uint64(node)]
-    head = 0
+    head, enough = 0, enough + tail // 8
     while head < tail and enough:
         node = order[np.uint32(head)]
         head += 1
