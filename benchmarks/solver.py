@@ -51,7 +51,7 @@ def run(*, data: Path, limit: int | None = None, cliffs: bool = True) -> None:
 
 
 def _photos(folder: Path, limit: int | None) -> Iterator[tuple]:
-    """Each photo, its box as a mask, the box with a ring of pixels, and the paper's weights there."""
+    """Each photo, its box as a mask, the box plus a ring, and the paper's weights there."""
     for case in find_cases(folder, "box")[0][:limit]:
         image = Photo.open(case.image).rgb8
         x0, y0, x1, y1 = case.box.clip(width=image.shape[1], height=image.shape[0])

@@ -19,7 +19,7 @@ def thread_count() -> int:
 
 
 def in_parts(work: Callable[[int, int], Result], size: int, *, grain: int) -> list[Result]:
-    """Call `work(start, stop)` on consecutive parts of `range(size)`, each at least `grain` long."""
+    """Call `work(start, stop)` on consecutive parts of `range(size)`, none under `grain`."""
     parts = min(size // max(grain, 1), thread_count()) if size >= 2 * grain else 1
     if parts <= 1:
         return [work(0, size)]

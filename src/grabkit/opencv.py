@@ -121,7 +121,7 @@ def _image(img: Any) -> np.ndarray:
         )
     if problem := size_problem(img):
         raise _error(f"{problem}; grabkit.segment takes larger ones")
-    return np.require(img, requirements="CW")
+    return np.require(img, requirements=["C", "W"])
 
 
 def _is_mask(mask: Any, shape: tuple[int, ...]) -> bool:

@@ -115,7 +115,7 @@ class Selection:
         scene = scene._replace(trimap=solve.enclose(scene, enclosure, marked=False))
         for painted, side in sorted(marks, key=lambda mark: not mark[1]):
             paint(scene.trimap, painted & scene.opaque(np.s_[:, :]), foreground=side)
-        change, findings = solve.cut_afresh(self._method[1], scene, enclosure)
+        change, findings = solve.cut_afresh(self._method[1], scene, enclosure, marked=bool(marks))
         self._scene, self._mask = scene._replace(trimap=change.trimap), change.mask
         self._state = _State(enclosure, options, findings)
         self._certainty: float | None = None  # Worked out when first asked for.

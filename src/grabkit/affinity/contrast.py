@@ -59,7 +59,7 @@ def _differences(
 @kernel
 def _summed_differences(rows: np.ndarray) -> int:
     height, width = rows.shape
-    total = 0
+    total = np.int64(0)
     for y in range(height):
         for k in range(4 if y + 1 < height else 1):
             shift = 3 * min(1, 2 - k)
@@ -67,4 +67,4 @@ def _summed_differences(rows: np.ndarray) -> int:
             for i in range(width - abs(shift)):
                 change = np.int32(np.int32(here[i]) - np.int32(there[i]))
                 total += np.uint32(change * change)
-    return total
+    return int(total)

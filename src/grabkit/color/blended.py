@@ -28,7 +28,7 @@ class BlendedMixture:
 
     @classmethod
     def from_array(cls, model: np.ndarray) -> Self:
-        """From weights, means and row-major covariances. Raises LinAlgError if they are not such."""
+        """From weights, means and row-major covariances. Raises LinAlgError for nonsense."""
         weights, means, covariances = np.split(model.ravel(), [COMPONENTS, 4 * COMPONENTS])
         used = weights != 0
         mixture = cls(

@@ -35,7 +35,7 @@ def _side_colors(image: np.ndarray, side: np.ndarray, cells: np.ndarray, means: 
     height, width = side.shape
     for i in range(cells.size):
         row, column = cells[i] // width, cells[i] % width
-        back = fore = 0  # A count and three sums, 16 bits each.
+        back = fore = np.int64(0)  # A count and three sums, 16 bits each.
         for y in range(max(row - _REACH, 0), min(row + _REACH + 1, height)):
             x = max(column - _REACH, 0)
             while x < min(column + _REACH + 1, width):
@@ -56,7 +56,7 @@ def _leaning(
     colors: np.ndarray, means: np.ndarray, parents: np.ndarray, noise: float, leanings: np.ndarray
 ) -> None:
     for i in range(parents.size):
-        along = apart = 0
+        along = apart = np.int64(0)
         for c in range(3):
             back = np.int64(means[np.uint64(parents[i]), 0, c])
             fore = np.int64(means[np.uint64(parents[i]), 1, c])

@@ -26,7 +26,7 @@ class Palette:
         nearest = np.full(height * width, 1e30, np.float32)
         _cluster(features.reshape(4, -1), centres, self._index, nearest)
 
-        # A pixel also counts towards similar clusters, so it matters little where their borders lie.
+        # A pixel also counts towards similar clusters, so their borders matter little.
         apart = sum(np.square(axis[:, None] - axis) for axis in centres.T)
         spacing = np.sqrt(np.partition(apart, 3, axis=1)[:, :4].mean(axis=1) + 0.01)
         self._kinship = np.exp(-np.minimum(apart / (_SOFTNESS * spacing * spacing[:, None]), 20))
@@ -93,7 +93,9 @@ def _cluster(
 
 
 @kernel
-def _spread(counts: np.ndarray, kinship: np.ndarray, decay: float, density: np.ndarray) -> None:
+def _spread(
+    counts: np.ndarray, kinship: np.ndarray, decay: np.float32, density: np.ndarray
+) -> None:
     """Share each count with similar colours, then with other patches, in all four directions."""
     height, width, _ = counts.shape
     for y in range(height):
@@ -117,7 +119,7 @@ def _spread(counts: np.ndarray, kinship: np.ndarray, decay: float, density: np.n
 
 
 @step
-def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+def _add(target: np.ndarray, factor: np.float32, source: np.ndarray) -> None:
     for k in range(target.size):
         target[k] += factor * source[k]
 
@@ -129,7 +131,7 @@ def _look_up(table: np.ndarray, index: np.ndarray, scale: float, values: np.ndar
         above, below, down = table[j], table[min(j + 1, len(table) - 1)], y * scale - j
         for x in range(index.shape[1]):
             i, k = np.uint32(x * scale), np.uint32(index[y, x])
-            right, across = np.uint32(min(i + 1, len(above) - 1)), x * scale - i
+            right, across = np.uint32(i + (i + 1 < len(above))), x * scale - i
             upper = above[i, k] + across * (above[right, k] - above[i, k])
             lower = below[i, k] + across * (below[right, k] - below[i, k])
             values[y, x] = upper + down * (lower - upper)

@@ -101,7 +101,7 @@ class Level:
         """(h, w) float32: 1 where a cell is all in the photo's `mask`, 0 if none is, else 1/2."""
         flags = np.zeros(mask.shape, np.uint8)
         flags[self.window] = 2 << mask[self.window].view(np.uint8)
-        return np.float32([0, 0, 1, 0.5]).take(self._flags_of(flags) >> 1)
+        return np.array([0, 0, 1, 0.5], np.float32).take(self._flags_of(flags) >> 1)
 
     def _flags_of(self, flags: np.ndarray) -> np.ndarray:
         """The bits that a uint8 map of the whole photo has anywhere in each cell."""

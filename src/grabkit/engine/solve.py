@@ -8,6 +8,7 @@ from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published
 from grabkit.engine.start import sigmoid
+from grabkit.hints import Box
 from grabkit.maps.draw import draw_polygon
 from grabkit.maps.parts import bounds, dilate, parts_touching
 from grabkit.maps.window import Window, overlap, within
@@ -21,39 +22,37 @@ def method_for(image: np.ndarray, options: Options) -> Method:
 def enclose(scene: Scene, enclosure: Enclose, *, marked: bool = True) -> np.ndarray:
     """The scene's trimap with a new box and lasso. Unless `marked`, it is known to be blank."""
     height, width = scene.trimap.shape
-    x0, y0, x1, y1 = (
-        enclosure.box.clip(width=width, height=height) if enclosure.box else (0, 0, width, height)
-    )
-    window = np.s_[y0:y1, x0:x1]
+    window = _box_window(scene, enclosure)
     inside = scene.opaque(window)
     if enclosure.lasso:
         around, polygon = draw_polygon(enclosure.lasso, (height, width))
-        both = overlap(window, around)
-        if not polygon[within(both, around)].any():
+        window = overlap(window, around)
+        polygon = polygon[within(window, around)]
+        if not polygon.any():
             where = "box" if enclosure.box else f"picture, which is {width} x {height}"
             raise ValueError(f"lasso encloses no pixel of the {where}; give its corners as (x, y)")
-        window, inside = both, scene.opaque(both) & polygon[within(both, around)]
+        inside = scene.opaque(window) & polygon
     trimap = scene.trimap & MARKS if marked else np.zeros((height, width), np.uint8)
     trimap[window] |= inside.view(np.uint8)  # INSIDE is 1.
     return trimap
 
 
-def cut_afresh(method: Method, scene: Scene, enclosure: Enclose) -> tuple[Change, Findings]:
-    """The mask of the whole photo, from nothing but its trimap."""
-    trimap = scene.trimap
-    strays = None
-    if (trimap == FOREGROUND).any():  # Marks outside the box wait for the object inside it.
-        strays, trimap = trimap == FOREGROUND, trimap * (trimap != FOREGROUND)
-    box = _possible(trimap)
+def cut_afresh(
+    method: Method, scene: Scene, enclosure: Enclose, *, marked: bool = True
+) -> tuple[Change, Findings]:
+    """The mask of the whole photo, from a trimap that `enclose` made. It may change the trimap."""
+    # Foreground marks outside the box wait for the object inside it, then act as a stroke.
+    strays = scene.trimap == FOREGROUND if marked else np.zeros((0, 0), bool)
+    if window := bounds(strays):
+        scene.trimap[window][strays[window]] = 0
     result = NOTHING
-    if box:
-        boxed = _boxed(enclosure, trimap, box)
-        result = method.first_cut(scene._replace(trimap=trimap), box, boxed=boxed)
-    change = _whole(scene._replace(trimap=trimap), result)
-    if strays is not None and (window := bounds(strays)):
+    if box := _possible(scene.trimap, _box_window(scene, enclosure)):
+        result = method.first_cut(scene, box, boxed=_boxed(enclosure, scene.trimap, box))
+    change = _whole(scene, result)
+    if window:
         marks = Marks(window, strays[window], foreground=True, beyond=True)
-        part = method.correct(scene._replace(trimap=trimap), change.mask, marks, result.findings)
-        change.mask[part.window], trimap[part.window] = part.mask, part.trimap
+        part = method.correct(scene, change.mask, marks, result.findings)
+        change.mask[part.window], change.trimap[part.window] = part.mask, part.trimap
     return change, result.findings
 
 
@@ -94,9 +93,22 @@ def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray) -> float:
     return float(np.minimum(share, chance).sum() / np.maximum(share, chance).sum())
 
 
-def _possible(trimap: np.ndarray) -> Window | None:
-    """The bounds of all that may be foreground."""
-    return bounds(trimap - np.uint8(1) < BACKGROUND - 1)
+def _box_window(scene: Scene, enclosure: Enclose) -> Window:
+    height, width = scene.trimap.shape
+    x0, y0, x1, y1 = (enclosure.box or Box(0, 0, width, height)).clip(width=width, height=height)
+    return np.s_[y0:y1, x0:x1]
+
+
+def _possible(trimap: np.ndarray, window: Window = np.s_[0:, 0:]) -> Window | None:
+    """The bounds of all that may be foreground, which is known to lie in `window`."""
+    found = bounds(trimap[window] - np.uint8(1) < BACKGROUND - 1)  # Not 0, and not marked so.
+    if not found:
+        return None
+    rows, columns = (
+        slice(side.start + outer.start, side.stop + outer.start)
+        for side, outer in zip(found, window, strict=True)
+    )
+    return rows, columns
 
 
 def _boxed(enclosure: Enclose, trimap: np.ndarray, box: Window) -> bool:
@@ -109,4 +121,4 @@ def _boxed(enclosure: Enclose, trimap: np.ndarray, box: Window) -> bool:
 def _whole(scene: Scene, result: Result) -> Change:
     mask = np.zeros(scene.trimap.shape, bool)
     mask[result.window] = result.mask
-    return Change(np.s_[0 : mask.shape[0], 0 : mask.shape[1]], mask, scene.trimap)
+    return Change(np.s_[:, :], mask, scene.trimap)

@@ -16,7 +16,7 @@ from grabkit.engine.start import top_share
 from grabkit.maps.parts import bounds, dilate, drop_specks
 from grabkit.options import Options
 
-_SHIFTS = np.float32([-1.9, -0.95, 0, 0.95])  # Added to the guess, one for each candidate.
+_SHIFTS = np.array([-1.9, -0.95, 0, 0.95], np.float32)  # Added to the guess: a candidate each.
 _CUTTING = Cutting(smoothness=0.16, sharpness=2.6, floor=0.013, flat=0.86, flat_at=0.3, crests=True)
 _GUESS = 0.383  # The weight of the guess beside the colour models.
 _NOISE = 0.6

@@ -41,7 +41,7 @@ def parts_touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
 
 
 def drop_specks(mask: np.ndarray, share: float, *, keep: np.ndarray) -> np.ndarray:
-    """`mask` without the parts under `share` of the largest one's size, unless they touch `keep`."""
+    """`mask` without the parts under `share` of the largest one, unless they touch `keep`."""
     parts, sizes = number_parts(mask)
     if sizes.size <= 2:
         return mask
