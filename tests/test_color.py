@@ -32,15 +32,15 @@ def test_a_mixture_costs_each_colour_as_its_cheapest_gaussian(clusters):
         density = multivariate_normal(cluster.mean(axis=0), covariance).logpdf(colors)
         costs.append(cloud - density - np.log(len(cluster) / len(colors)) - CONSTANT)
     planes = colors.T.copy()
-    mixture = Mixture.from_kmeans(planes, np.arange(len(colors)), 3, noise)
+    mixture = Mixture.from_kmeans(planes, np.ones(len(colors), bool), 3, noise)
     assert mixture.cost(planes) == pytest.approx(np.min(costs, axis=0), abs=1e-3)
 
 
 @pytest.mark.parametrize("levels", [1, 2, 256])
 def test_refitting_never_raises_the_cost_even_of_grey_or_flat_colours(levels):
     colors = np.tile(np.random.default_rng(1).integers(0, levels, 900, np.uint8), (3, 1))
-    members = np.arange(0, 900, 2)
-    mixture, totals = Mixture.from_kmeans(colors, members[:40], 5, 1 / 12), []
+    members = np.arange(900) % 2 == 0
+    mixture, totals = Mixture.from_kmeans(colors, np.arange(900) < 40, 5, 1 / 12), []
     for _ in range(6):
         totals.append(mixture.cost(colors)[members].sum(dtype=float))
         mixture = mixture.refit(colors, members)

@@ -82,7 +82,7 @@ def grabCut(
             labels[[0, -1]] = labels[:, [0, -1]] = False
         elif labels.all() or not labels.any():
             raise _error(_one_sided(labels))
-        sides = (np.flatnonzero(side if side.any() else ~side) for side in (~labels, labels))
+        sides = ((side if side.any() else ~side).ravel() for side in (~labels, labels))
         models = Models(*(BlendedMixture.from_kmeans(colors, side) for side in sides))
 
     if rounds > 0:

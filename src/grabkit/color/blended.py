@@ -47,7 +47,7 @@ class BlendedMixture:
 
     def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
         """With no components yet, every member goes to the first, as in OpenCV."""
-        if not members.size:
+        if not members.any():
             return self
         rows = self._rows(1.0) if self.weights.size else np.zeros((1, 10), np.float32)
         return self._from_moments(gather_moments(rows, colors, members))

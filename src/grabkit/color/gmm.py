@@ -12,6 +12,7 @@ from grabkit._threads import in_parts
 
 _CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
 _GRAIN = 2**14  # Pixels that make a thread worth starting.
+_LISTED = 2**16  # Pixels whose members are listed at a time, which keeps the list in the cache.
 _KMEANS_ROUNDS = 4
 _KMEANS_SAMPLES = 5000
 
@@ -39,7 +40,7 @@ class Mixture:
 
     def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
         """Give each member to its cheapest component, then fit each component to its members."""
-        if not members.size:
+        if not members.any():
             return self
         return self._from_moments(gather_moments(self.components, colors, members), self.noise)
 
@@ -79,8 +80,10 @@ def blended_cost(components: np.ndarray, colors: np.ndarray) -> np.ndarray:
 
 def kmeans_moments(colors: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
     """The moments of at most `count` k-means clusters of `colors[:, members]`."""
-    samples = colors.take(members[:: 1 + members.size // _KMEANS_SAMPLES], axis=1)
-    everyone = np.arange(samples.shape[1])
+    samples = colors.take(
+        np.flatnonzero(members)[:: 1 + np.count_nonzero(members) // _KMEANS_SAMPLES], axis=1
+    )
+    everyone = np.ones(samples.shape[1], bool)
     centres = np.zeros((count, _ROW), np.float32)
     centres[:, (4, 6, 9)] = 1
     # Start from equal shares along the brightness axis, which needs no random numbers.
@@ -102,10 +105,12 @@ def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarr
         moments = np.zeros((len(components), _ROW), np.int64)  # Whole numbers add up in any order.
         chunk = np.empty((5, _CHUNK), np.float32)  # Colours, least cost and choice.
         packed = np.zeros((len(components), 4), np.int64)
-        _add_moments(components, colors, members[start:stop], moments, chunk, packed)
+        for first in range(start, stop, _LISTED):
+            some = np.flatnonzero(members[first : min(first + _LISTED, stop)])
+            _add_moments(components, colors, some + first, moments, chunk, packed)
         return moments
 
-    moments = functools.reduce(np.add, in_parts(work, members.size, grain=_GRAIN))
+    moments = functools.reduce(np.add, in_parts(work, members.size, grain=2 * _GRAIN))
     return moments if moments[:, 0].all() else moments[moments[:, 0] > 0]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grabkit.color import planar
+from grabkit.color import planar, thinned
 from grabkit.engine import start
 from grabkit.engine.correct import spread
 from grabkit.engine.edges import Cutting, Edges
@@ -125,12 +125,12 @@ def _with_thin_parts(
     The background's model has learnt their colours by now, so ask one that saw only sure cells.
     """
     level = edges.level
-    sure = np.flatnonzero(level.background | level.rim & ~labels)[::3].copy()
-    if not sure.size:
+    sure = thinned(level.background | level.rim & ~labels, 3)
+    if not sure.any():
         return labels, models
     cost = models.background.refit(colors, sure).cost(colors)
     # A cell that a strap only crosses has a blend that the object's model may not know either.
-    likelier = np.minimum(models.foreground.cost(colors), cost.take(sure).mean() + 4)
+    likelier = np.minimum(models.foreground.cost(colors), cost[sure].mean() + 4)
     odd = (cost - likelier > 6).reshape(labels.shape) & level.free & ~labels
     odd &= dilate(edges.squares.max(axis=0) > 0.5)  # Sharp, as a shadow is not.
     thick = dilate(~dilate(~odd, 2), 2)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabkit.color import ColorModel
+from grabkit.color import ColorModel, thinned
 from grabkit.color.gmm import Mixture
 from grabkit.engine.graph import Graph
 
@@ -88,5 +88,4 @@ def iterate(
 
 
 def _members(side: np.ndarray, most: int) -> np.ndarray:
-    members = np.flatnonzero(side)
-    return members[:: 1 + members.size // most].copy() if most else members
+    return thinned(side, 1 + np.count_nonzero(side) // most) if most else side.ravel()

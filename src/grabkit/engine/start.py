@@ -66,9 +66,9 @@ SUBJECT = Weights(
     bias=-1.93,
 )
 _RING = 30.0  # The extra weight of the background's sample just outside the box.
-_HOLE = 5.94
-_VARIED = 6.5
-_MATCH = 1.91
+_HOLE = 5.94  # The weight of looking like a plain ground: see _like_plain_ground.
+_VARIED = 6.5  # The mean cost of a ground that is no longer plain at all.
+_MATCH = 1.91  # How much more than that mean a colour may cost, and still be ground.
 _LASSO = 7.4  # The less of its bounds a lasso covers, the more of the lasso is object.
 
 
@@ -130,11 +130,11 @@ def _like_plain_ground(level: Level, ground: np.ndarray) -> np.ndarray:
     An object often matches a varied ground by chance, but seldom a plain one, so the evidence is
     what the ground's colours lack in entropy.
     """
-    members, colors = np.flatnonzero(ground), planar(level.image)
-    if not members.size:
+    members, colors = ground.ravel(), planar(level.image)
+    if not members.any():
         return np.zeros(level.shape, np.float32)
     cost = Mixture.from_kmeans(colors, members, 3, 1.0).cost(colors)
-    usual = float(cost.take(members).mean())
+    usual = float(cost[members].mean())
     plainness = min(max(_VARIED - usual, 0), 2)
     return plainness * sigmoid(_MATCH + usual - cost).reshape(level.shape)
 

@@ -8,6 +8,7 @@ from grabkit.mincut.flow import CUT_OFF, Flow
 from grabkit.mincut.push_relabel import discharge, find_room, measure_heights
 from grabkit.mincut.region import CHOSEN, RING, Region, neighbor
 
+_BAND = 2**16  # Nodes.
 _BRIEF = 2**21  # The most relabels in one call, so that Ctrl-C gets its turn.
 
 
@@ -52,11 +53,23 @@ class Network:
             reached, count = measure_heights(flow, max(gain.size // 100, 64))
             if not count:
                 return flow.height < CUT_OFF
-            discharge(flow, count, min(16 + gain.size // 32 + reached // 4, _BRIEF))
+            relabels = gain.size // 32 + reached // 4
+            for batch in _batches(flow.active[:count], gain.size):
+                flow.active[: batch.size] = batch
+                discharge(flow, batch.size, min(16 + relabels * batch.size // count, _BRIEF))
 
     def boundary_cost(self, labels: np.ndarray) -> float:
         """The summed weight of the edges whose ends differ in `labels`."""
         return _boundary_cost(self._flow.rows, self._flow.capacity, labels) / self._scale
+
+
+def _batches(nodes: np.ndarray, size: int) -> list[np.ndarray]:
+    """The queue in bands of rows. One band's nodes stay in the cache while they are worked on."""
+    if size < 8 * _BAND:
+        return [nodes]
+    bands = (nodes // _BAND).astype(np.uint16)
+    ends = np.bincount(bands).cumsum()
+    return [part for part in np.split(nodes[bands.argsort(kind="stable")], ends) if part.size]
 
 
 def _sweeps(size: int, changed: int, *, fresh: bool) -> list[int]:
