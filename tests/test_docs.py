@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grabkit.cli import main
+from grabkit.cli import Exit
+from grabkit.cli.app import run
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,7 +31,7 @@ def test_the_examples_run_and_cut_out_the_cup(page):
 
 def test_the_readmes_commands_are_the_ones_that_work():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert not main(shlex.split(re.search(r"bin/grabkit (cut .*)", readme)[1]))
+    assert run(shlex.split(re.search(r"bin/grabkit (cut .*)", readme)[1])) == Exit.DONE
     assert Image.open("cutout.png").getpixel((280, 200))[3] == 255
     assert re.search(r".*bin/pytest", readme)[0] in (ROOT / ".ci" / "run").read_text()
 

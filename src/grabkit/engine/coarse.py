@@ -85,7 +85,8 @@ class CoarseToFine:
         labels = drop_specks(labels, speck, keep=marks)
         if not (marks.any() or stands_out(level, labels, models.gain(colors))):
             return NOTHING._replace(findings=Findings(None, energies))
-        labels, models = _with_thin_parts(edges, colors, labels, models)
+        if speck < np.inf:  # Marks alone show too little of the background to tell what is odd.
+            labels, models = _with_thin_parts(edges, colors, labels, models)
         return Result(*descend(level, labels, models, options), Findings(models, energies))
 
 
@@ -136,7 +137,7 @@ def _with_thin_parts(
     thick = dilate(~dilate(~odd, 2), 2)
     # Blended cells along the outline look odd too, so a part must reach beyond them.
     thin = parts_touching(odd & ~thick & ~dilate(labels), dilate(labels, 2))
-    thin = dilate(thin) & odd
+    thin = dilate(parts_touching(thin, ~dilate(labels, 4))) & odd
     if not thin.any():
         return labels, models
     return labels | thin, models.refit(colors, labels | thin, _SAMPLES)

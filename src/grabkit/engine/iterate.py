@@ -88,4 +88,4 @@ def iterate(
 
 
 def _members(side: np.ndarray, most: int) -> np.ndarray:
-    return thinned(side, 1 + np.count_nonzero(side) // most) if most else side.ravel()
+    return thinned(side, 1 + int(np.count_nonzero(side)) // most) if most else side.ravel()
