@@ -329,3 +329,10 @@ def test_forked_workers_read_and_write(tmp_path):
         with pytest.raises(ValueError, match="truncated"):
             pool.apply_async(Photo.open, (tmp_path / "cut.png",)).get(30)
     np.testing.assert_array_equal(Photo.open(tmp_path / "b.png").pixels, CAT)
+
+
+@pytest.mark.parametrize("compression", [None, "tiff_lzw", "jpeg"])
+def test_a_ycbcr_tiff_has_its_colours(tmp_path, compression):
+    orange = Image.new("RGB", (32, 16), (220, 120, 30))
+    orange.convert("YCbCr").save(tmp_path / "a.tif", compression=compression)
+    assert np.abs(Photo.open(tmp_path / "a.tif").pixels - [220, 120, 30]).max() <= 3

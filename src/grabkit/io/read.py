@@ -82,7 +82,22 @@ def _read_file(path: Path) -> Decoded:
         if codec == "heic":
             return _read_heic(file, path)
         decoded = vips.decode(path, codec) if codec else None
+        if decoded and codec == "tiff" and _is_ycbcr_tiff(file):
+            decoded = None
         return decoded or _read_pil(_open_with_pillow(file, head, path), str(path))
+
+
+def _is_ycbcr_tiff(file: BinaryIO) -> bool:
+    """libvips takes such samples for RGB, unless they are compressed as JPEG."""
+    from PIL import TiffImagePlugin as tiff
+
+    try:
+        tags = tiff.TiffImageFile(file).tag_v2
+    except _DAMAGE:  # A layout that only libvips knows.
+        return False
+    finally:
+        file.seek(0)
+    return tags.get(tiff.PHOTOMETRIC_INTERPRETATION) == 6 and tags.get(tiff.COMPRESSION) != 7
 
 
 def _codec(head: bytes) -> str | None:
