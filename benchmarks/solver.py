@@ -58,7 +58,9 @@ def _photos(folder: Path, limit: int | None) -> Iterator[tuple]:
         inside = np.zeros(image.shape[:2], bool)
         inside[y0:y1, x0:x1] = True
         window = np.s_[max(y0 - 1, 0) : y1 + 1, max(x0 - 1, 0) : x1 + 1]
-        alike = likeness(differences(image, np.arange(inside.size)), mean_difference(image))
+        alike = likeness(
+            differences(image, np.arange(inside.size, dtype=np.int32)), mean_difference(image)
+        )
         weights = (50 * alike.T / STEP_LENGTHS).reshape(*inside.shape, 4)
         yield image, inside, window, weights[window].copy()
 

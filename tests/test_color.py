@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 
 from grabkit.affinity.contrast import differences, mean_difference
 from grabkit.color.blended import BlendedMixture
+from grabkit.color.clusters import first_moments
 from grabkit.color.gmm import Mixture
 from grabkit.color.local import leaning, side_colors
 from grabkit.color.palette import Palette
@@ -23,7 +24,8 @@ def clusters():
     ]
 
 
-def test_a_mixture_costs_each_colour_as_its_cheapest_gaussian(clusters):
+@pytest.mark.parametrize("init", ["kmeans", "split", "em"])
+def test_a_mixture_costs_each_colour_as_its_cheapest_gaussian(clusters, init):
     colors, noise = np.concatenate(clusters), 0.5
     costs = []
     for cluster in clusters:
@@ -32,15 +34,19 @@ def test_a_mixture_costs_each_colour_as_its_cheapest_gaussian(clusters):
         density = multivariate_normal(cluster.mean(axis=0), covariance).logpdf(colors)
         costs.append(cloud - density - np.log(len(cluster) / len(colors)) - CONSTANT)
     planes = colors.T.copy()
-    mixture = Mixture.from_kmeans(planes, np.ones(len(colors), bool), 3, noise)
+    mixture = Mixture.from_moments(
+        first_moments(planes, np.ones(len(colors), bool), 3, init), noise
+    )
     assert mixture.cost(planes) == pytest.approx(np.min(costs, axis=0), abs=1e-3)
 
 
+@pytest.mark.parametrize("init", ["kmeans", "split", "em"])
 @pytest.mark.parametrize("levels", [1, 2, 256])
-def test_refitting_never_raises_the_cost_even_of_grey_or_flat_colours(levels):
+def test_refitting_never_raises_the_cost_even_of_grey_or_flat_colours(levels, init):
     colors = np.tile(np.random.default_rng(1).integers(0, levels, 900, np.uint8), (3, 1))
     members = np.arange(900) % 2 == 0
-    mixture, totals = Mixture.from_kmeans(colors, np.arange(900) < 40, 5, 1 / 12), []
+    mixture = Mixture.from_moments(first_moments(colors, np.arange(900) < 40, 5, init), 1 / 12)
+    totals = []
     for _ in range(6):
         totals.append(mixture.cost(colors)[members].sum(dtype=float))
         mixture = mixture.refit(colors, members)

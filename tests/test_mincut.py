@@ -135,6 +135,20 @@ def test_any_set_of_pixels_is_cut_as_the_whole_grid_would_be():
         assert np.array_equal(labels, Grid(weights).cut(gain)[free])
 
 
+@pytest.mark.parametrize("strip", [2, 37, 400])
+def test_solving_in_strips_on_threads_changes_nothing(monkeypatch, strip):
+    rng = np.random.default_rng(7)
+    region = Region.around(rng.random((40, 50)) < 0.9)
+    weights = rng.random((4, region.pixels.size), np.float32)
+    gains = rng.standard_normal((3, region.pixels.size), np.float32).cumsum(axis=0)
+    expected = [Network(region, weights.copy()).cut(gain.copy()) for gain in gains]
+    monkeypatch.setattr("grabkit.mincut.network._STRIP", strip)
+    monkeypatch.setenv("GRABKIT_THREADS", "3")
+    network = Network(region, weights)
+    for gain, labels in zip(gains, expected, strict=True):
+        assert np.array_equal(network.cut(gain)[1:-1], labels[1:-1])
+
+
 @pytest.mark.parametrize("kind", [*MAGNITUDES, "forbidden"])
 def test_minimize_finds_what_brute_force_finds(kind):
     rng = np.random.default_rng(6)

@@ -2,10 +2,12 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -26,6 +28,24 @@ def in_parts(work: Callable[[int, int], Result], size: int, *, grain: int) -> li
     edges = [size * part // parts for part in range(parts + 1)]
     others = _pool(os.getpid()).map(work, edges[1:-1], edges[2:])
     return [work(0, edges[1]), *others]
+
+
+def each(work: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Call `work` on every item, for jobs of uneven length: a free thread takes the next."""
+    waiting = deque(items)
+
+    def take(*_: int) -> None:
+        try:
+            while True:
+                try:
+                    item = waiting.popleft()
+                except IndexError:
+                    return
+                work(item)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+    in_parts(take, len(waiting), grain=1)
 
 
 @functools.cache

@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 
 from grabkit.color import planar
-from grabkit.color.blended import SIZE, BlendedMixture
-from grabkit.engine.iterate import Models, iterate
+from grabkit.color.blended import COMPONENTS, SIZE, BlendedMixture
+from grabkit.color.clusters import first_moments
+from grabkit.engine.iterate import Models, iterate, sides
 from grabkit.engine.published import contrast_graph, size_problem
 from grabkit.options import Options
 
@@ -73,7 +74,7 @@ def grabCut(
     else:
         mask = _mask(mask, image.shape[:2])
         flags = np.ascontiguousarray(mask).reshape(image.shape[:2])
-    labels, free, colors = (flags & 1).view(bool), flags >= GC_PR_BGD, planar(image)
+    labels, colors = (flags & 1).view(bool), planar(image)
 
     if mode >= GC_EVAL:
         models = Models(*map(_load, stores, ("bgdModel", "fgdModel"), [mode] * 2))
@@ -82,14 +83,14 @@ def grabCut(
             labels[[0, -1]] = labels[:, [0, -1]] = False
         elif labels.all() or not labels.any():
             raise _error(_one_sided(labels))
-        sides = ((side if side.any() else ~side).ravel() for side in (~labels, labels))
-        models = Models(*(BlendedMixture.from_kmeans(colors, side) for side in sides))
+        clusters = (first_moments(colors, side, COMPONENTS, "split") for side in sides(labels))
+        models = Models(*map(BlendedMixture.from_moments, clusters))
 
     if rounds > 0:
         frozen = mode == GC_EVAL_FREEZE_MODEL
         if mode == GC_EVAL and not stores[int(not labels.any())].any() and np.ptp(flags & 1) == 0:
             raise _error(_one_sided(labels))
-        graph = contrast_graph(image, free, Options.paper())
+        graph = contrast_graph(image, flags >= GC_PR_BGD, Options.paper())
         labels, models, _ = iterate(
             graph,
             colors,

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from grabkit.color.gmm import blended_cost, gather_moments, kmeans_moments
+from grabkit.color.gmm import blended_cost, gather_moments
 
 COMPONENTS = 5
 SIZE = 13 * COMPONENTS
@@ -21,10 +21,6 @@ class BlendedMixture:
     weights: np.ndarray  # (K,), all above 0
     means: np.ndarray  # (K, 3)
     covariances: np.ndarray  # (K, 3, 3)
-
-    @classmethod
-    def from_kmeans(cls, colors: np.ndarray, members: np.ndarray) -> Self:
-        return cls._from_moments(kmeans_moments(colors, members, COMPONENTS))
 
     @classmethod
     def from_array(cls, model: np.ndarray) -> Self:
@@ -50,13 +46,13 @@ class BlendedMixture:
         if not members.any():
             return self
         rows = self._rows(1.0) if self.weights.size else np.zeros((1, 10), np.float32)
-        return self._from_moments(gather_moments(rows, colors, members))
+        return self.from_moments(gather_moments(rows, colors, members))
 
     def cost(self, colors: np.ndarray) -> np.ndarray:
         return blended_cost(self._rows(self.weights), colors)
 
     @classmethod
-    def _from_moments(cls, moments: np.ndarray) -> Self:
+    def from_moments(cls, moments: np.ndarray) -> Self:
         counts = moments[:, 0]
         means = moments[:, 1:4] / counts[:, None]
         covariances = (

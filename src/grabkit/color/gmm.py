@@ -13,8 +13,6 @@ from grabkit._threads import in_parts
 _CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
 _GRAIN = 2**14  # Pixels that make a thread worth starting.
 _LISTED = 2**16  # Pixels whose members are listed at a time, which keeps the list in the cache.
-_KMEANS_ROUNDS = 4
-_KMEANS_SAMPLES = 5000
 
 # A component is a row of numbers: the cost at its mean, the mean, and the lower triangle of the
 # matrix that whitens a colour's offset from it (with the factor 1/2 folded in).
@@ -34,15 +32,17 @@ class Mixture:
     noise: float
 
     @classmethod
-    def from_kmeans(cls, colors: np.ndarray, members: np.ndarray, count: int, noise: float) -> Self:
-        """At most `count` components, from the k-means clusters of `colors[:, members]`."""
-        return cls._from_moments(kmeans_moments(colors, members, count), noise)
+    def from_moments(cls, moments: np.ndarray, noise: float) -> Self:
+        """From each component's count, sums (r g b) and sums of products (rr rg gg rb gb bb)."""
+        components, moments = np.empty((len(moments), _ROW), np.float32), moments.astype(float)
+        _fit_components(moments, moments[:, 0].sum(), noise, components)
+        return cls(components, noise)
 
     def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
         """Give each member to its cheapest component, then fit each component to its members."""
         if not members.any():
             return self
-        return self._from_moments(gather_moments(self.components, colors, members), self.noise)
+        return self.from_moments(gather_moments(self.components, colors, members), self.noise)
 
     def cost(self, colors: np.ndarray) -> np.ndarray:
         """The cost of each colour under its cheapest component (the paper's D)."""
@@ -54,12 +54,6 @@ class Mixture:
 
         in_parts(work, cost.size, grain=_GRAIN)
         return cost
-
-    @classmethod
-    def _from_moments(cls, moments: np.ndarray, noise: float) -> Self:
-        components = np.empty((len(moments), _ROW), np.float32)
-        _fit_components(moments, moments[:, 0].sum(), noise, components)
-        return cls(components, noise)
 
 
 def blended_cost(components: np.ndarray, colors: np.ndarray) -> np.ndarray:
@@ -78,24 +72,11 @@ def blended_cost(components: np.ndarray, colors: np.ndarray) -> np.ndarray:
     return cost
 
 
-def kmeans_moments(colors: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
-    """The moments of at most `count` k-means clusters of `colors[:, members]`."""
-    samples = colors.take(
-        np.flatnonzero(members)[:: 1 + np.count_nonzero(members) // _KMEANS_SAMPLES], axis=1
-    )
-    everyone = np.ones(samples.shape[1], bool)
-    centres = np.zeros((count, _ROW), np.float32)
-    centres[:, (4, 6, 9)] = 1
-    # Start from equal shares along the brightness axis, which needs no random numbers.
-    ranked = samples.take(np.argsort(samples.sum(0, np.uint16), kind="stable"), axis=1)
-    shares = np.arange(count) * everyone.size // count
-    sizes = np.maximum(np.diff(shares, append=everyone.size), 1)
-    centres[:, 1:4] = (np.add.reduceat(ranked, shares, axis=1, dtype=np.int64) / sizes).T
-    for _ in range(_KMEANS_ROUNDS):
-        moments = gather_moments(centres, samples, everyone)
-        centres = centres[: len(moments)]
-        centres[:, 1:4] = moments[:, 1:4] / moments[:, :1]
-    return gather_moments(centres, colors, members)
+def spheres(means: np.ndarray, radius: float = 1.0) -> np.ndarray:
+    """Equal, round components at (K, 3) `means`: a colour's cheapest is its nearest."""
+    components = np.zeros((len(means), _ROW), np.float32)
+    components[:, 1:4], components[:, (4, 6, 9)] = means, 1 / radius
+    return components
 
 
 def gather_moments(components: np.ndarray, colors: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -227,7 +208,9 @@ def _add_moments(
 
 
 @kernel
-def _fit_components(moments: np.ndarray, total: int, noise: float, components: np.ndarray) -> None:
+def _fit_components(
+    moments: np.ndarray, total: float, noise: float, components: np.ndarray
+) -> None:
     for k in range(len(moments)):
         m, c = moments[k], components[k]
         n = m[0]

@@ -32,7 +32,7 @@ class Edges:
 
     def __init__(self, level: Level) -> None:
         self.level = level
-        everywhere = np.arange(level.free.size)
+        everywhere = np.arange(level.free.size, dtype=np.int32)
         color = differences(level.image, everywhere, chroma=_CHROMA).reshape(4, *level.shape)
         texture = squared_steps(level.texture)
         self.unit = float(color.mean()) + 1  # Less than a grey level is rounding, not an edge.

@@ -31,11 +31,12 @@ class Graph:
     def cut(self, gain: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The best labels that differ from `labels` only where free, given a gain for `pixels`.
 
-        The gain, which is float32, is used up.
+        The gain is used up.
         """
-        labels = labels.copy()
+        gain = gain.astype(np.float32, copy=False)
         _hold_sure(self.pixels, self._free, labels.ravel(), gain)
-        _write_free(self.pixels, self._free, self._network.cut(gain), labels.ravel())
+        cut, labels = self._network.cut(gain), labels.copy()
+        _write_free(self.pixels, self._free, cut, labels.ravel())
         return labels
 
     def outline_cost(self, labels: np.ndarray) -> float:

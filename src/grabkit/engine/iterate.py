@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from grabkit.color import ColorModel, thinned
+from grabkit.color.clusters import first_moments
 from grabkit.color.gmm import Mixture
 from grabkit.engine.graph import Graph
 
+_BLOCK = 2**20  # Pixels costed at a time, so that a large photo needs no second array of costs.
 _SETTLED = 0.01  # A round that saves less energy than this for each node is the last.
 
 
@@ -19,9 +21,10 @@ class Models(NamedTuple):
     def from_kmeans(
         cls, colors: np.ndarray, labels: np.ndarray, components: int, noise: float, most: int = 0
     ) -> "Models":
-        """Mixtures for the two sides. A side with no pixels gets the model of the whole."""
-        sides = [_members(side if side.any() else ~side, most) for side in (~labels, labels)]
-        return cls(*(Mixture.from_kmeans(colors, side, components, noise) for side in sides))
+        clusters = (
+            first_moments(colors, side, components, "kmeans") for side in sides(labels, most)
+        )
+        return cls(*(Mixture.from_moments(moments, noise) for moments in clusters))
 
     def refit(self, colors: np.ndarray, labels: np.ndarray, most: int = 0) -> "Models":
         """Steps 1 and 2 of the paper, on all of each side's pixels or about `most` of them."""
@@ -32,7 +35,11 @@ class Models(NamedTuple):
 
     def gain(self, colors: np.ndarray) -> np.ndarray:
         """What each colour saves by being foreground."""
-        return self.background.cost(colors) - self.foreground.cost(colors)
+        gain = self.background.cost(colors)
+        for start in range(0, gain.size, _BLOCK):
+            some = np.s_[start : start + _BLOCK]
+            gain[some] -= self.foreground.cost(np.ascontiguousarray(colors[:, some]))
+        return gain
 
 
 class Outcome(NamedTuple):
@@ -65,26 +72,33 @@ def iterate(
     fitted
         The first round takes `models` as they are.
     settle
-        Measure the energy, and stop once it settles. Otherwise only free pixels need a cost.
+        Measure the energy, and stop once it settles. Otherwise only free pixels need a cost,
+        and there is no prior.
     """
     energies: list[float] = []
     nodes = colors if settle else colors.take(graph.pixels, axis=1)
     for turn in range(rounds):
         if turn or not fitted:
             models = models.refit(colors, labels)
-        gain = models.background.cost(nodes)
-        data = gain.sum(dtype=float) if settle else 0.0
-        gain -= models.foreground.cost(nodes)
-        if prior is not None:
-            gain += prior.ravel() if settle else prior.take(graph.pixels)
-        labels = graph.cut(gain.take(graph.pixels) if settle else gain, labels)
         if not settle:
+            labels = graph.cut(models.gain(nodes), labels)
             continue
+        gain = models.background.cost(colors)
+        data = gain.sum(dtype=float)
+        gain -= models.foreground.cost(colors)
+        if prior is not None:
+            gain += prior.ravel()
+        labels = graph.cut(gain.take(graph.pixels), labels)
         data -= (gain * labels.ravel()).sum(dtype=float)
         energies.append(float(data + graph.outline_cost(labels)))
         if turn and energies[-2] - energies[-1] <= _SETTLED * graph.pixels.size:
             break
     return Outcome(labels, models, tuple(energies))
+
+
+def sides(labels: np.ndarray, most: int = 0) -> list[np.ndarray]:
+    """The pixels that background and foreground start from. One with none learns from all."""
+    return [_members(side if side.any() else ~side, most) for side in (~labels, labels)]
 
 
 def _members(side: np.ndarray, most: int) -> np.ndarray:

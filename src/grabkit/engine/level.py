@@ -165,7 +165,7 @@ class Level:
 
     def enlarge(self, field: np.ndarray, source: "Level") -> np.ndarray:
         """A map of `source`'s cells, interpolated at these."""
-        everywhere = np.arange(math.prod(self.shape))
+        everywhere = np.arange(math.prod(self.shape), dtype=np.int32)
         field = np.ascontiguousarray(field, np.float32)
         return interpolate(field, *self.positions_in(source), everywhere).reshape(self.shape)
 

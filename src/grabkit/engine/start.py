@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grabkit.color import planar
+from grabkit.color.clusters import first_moments
 from grabkit.color.gmm import Mixture
 from grabkit.engine.edges import Edges
 from grabkit.engine.level import Level
@@ -133,7 +134,7 @@ def _like_plain_ground(level: Level, ground: np.ndarray) -> np.ndarray:
     members, colors = ground.ravel(), planar(level.image)
     if not members.any():
         return np.zeros(level.shape, np.float32)
-    cost = Mixture.from_kmeans(colors, members, 3, 1.0).cost(colors)
+    cost = Mixture.from_moments(first_moments(colors, members, 3, "kmeans"), 1.0).cost(colors)
     usual = float(cost[members].mean())
     plainness = min(max(_VARIED - usual, 0), 2)
     return plainness * sigmoid(_MATCH + usual - cost).reshape(level.shape)

@@ -29,10 +29,12 @@ def diffuse(state: Flow, boldness: int) -> None:
                 here[i] -= moved
                 there[i] += moved
     # Edges within a row share their nodes, so all move at once, and therefore more carefully.
-    moves = state.height[: excess.size - 1]
+    start, stop = state.start, state.stop
+    moves, excess = state.height[start : stop - 1], excess[start:stop]
+    limits, flows = capacity[0, start:stop], flow[0, start:stop]
     for i in range(moves.size):
         gap = whole(excess[i] - excess[i + 1])
-        moves[i] = _pass_on(whole(whole(gap >> 1) - whole(gap >> 4)), capacity[0], flow[0], i)
+        moves[i] = _pass_on(whole(whole(gap >> 1) - whole(gap >> 4)), limits, flows, i)
     for i in range(moves.size):
         excess[i] -= moves[i]
     for i in range(moves.size):

@@ -1,13 +1,19 @@
 """A minimum cut over a region, with real-valued costs, that keeps its flow between cuts."""
 
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 
 from grabkit._jit import kernel
+from grabkit._threads import each
 from grabkit.mincut.diffuse import diffuse
 from grabkit.mincut.flow import CUT_OFF, Flow
 from grabkit.mincut.push_relabel import discharge, find_room, measure_heights
 from grabkit.mincut.region import CHOSEN, RING, Region, neighbor
 
+_STRIP = 2**20  # Nodes.
 _BAND = 2**16  # Nodes.
 _BRIEF = 2**21  # The most relabels in one call, so that Ctrl-C gets its turn.
 
@@ -27,40 +33,69 @@ class Network:
         self._fresh = True
         self._terminal = np.zeros(size, whole)
         self._flow = Flow(
-            rows=region.rows,
+            start=1,
+            stop=max(size - 1, 1),
             runs=region.runs(),
+            rows=region.rows,
             capacity=weights.view(whole),
             flow=np.zeros((4, size), whole),
             excess=np.zeros(size, whole),
             outlets=np.empty(size, np.uint8),
             inlets=np.empty(size, np.uint8),
-            height=np.empty(size, whole),
-            order=np.empty(size + 1, np.uint32),
-            active=np.empty(size + 1, np.uint32),
-            marks=np.zeros((2, size + 32), np.uint8),
+            height=np.empty(0, whole),
+            **_scratch(size),
         )
         _set_capacities(self._flow, region.kind, weights, self._scale)
 
     def cut(self, gain: np.ndarray) -> np.ndarray:
-        """The (N,) bool labels of least energy, for (N,) gains that may be infinite."""
-        flow = self._flow
+        """The (N,) bool labels of least energy, for (N,) gains that may be infinite.
+
+        The gains are as wide as the weights, and are used up: their memory holds the heights.
+        """
+        flow = self._flow._replace(height=gain.view(self._terminal.dtype))
         changed = _set_gain(flow.excess, self._terminal, gain, self._scale, self._decisive)
-        for boldness in _sweeps(gain.size, changed, fresh=self._fresh):
-            diffuse(flow, boldness)
-        self._fresh = False
-        find_room(flow)
-        while True:
-            reached, count = measure_heights(flow, max(gain.size // 100, 64))
-            if not count:
-                return flow.height < CUT_OFF
-            relabels = gain.size // 32 + reached // 4
-            for batch in _batches(flow.active[:count], gain.size):
-                flow.active[: batch.size] = batch
-                discharge(flow, batch.size, min(16 + relabels * batch.size // count, _BRIEF))
+        sweeps, self._fresh = _sweeps(gain.size, changed, fresh=self._fresh), False
+        if gain.size >= 2 * _STRIP:
+            # Most flow travels a short way, so strips can be solved apart, on all cores. A second
+            # set lies across the seams of the first, and little is left for the whole.
+            for offset in _STRIP, _STRIP // 2:
+                cuts = [flow.start, *range(offset, flow.stop, _STRIP), flow.stop]
+                each(partial(_solve_strip, flow, sweeps), pairwise(cuts))
+                sweeps = []
+        _solve(flow, sweeps)
+        return flow.height < CUT_OFF
 
     def boundary_cost(self, labels: np.ndarray) -> float:
         """The summed weight of the edges whose ends differ in `labels`."""
         return _boundary_cost(self._flow.rows, self._flow.capacity, labels) / self._scale
+
+
+def _solve(flow: Flow, sweeps: list[int]) -> None:
+    """Move excess until none can reach a deficit."""
+    size = flow.stop - flow.start
+    for boldness in sweeps:
+        diffuse(flow, boldness)
+    find_room(flow)
+    while True:
+        reached, count = measure_heights(flow, max(size // 100, 64))
+        if not count:
+            return
+        relabels = size // 32 + reached // 4
+        for batch in _batches(flow.active[:count], size):
+            flow.active[: batch.size] = batch
+            discharge(flow, batch.size, min(16 + relabels * batch.size // count, _BRIEF))
+
+
+def _solve_strip(flow: Flow, sweeps: list[int], nodes: tuple[int, int]) -> None:
+    """Solve a range of nodes, and write to no others."""
+    (start, stop), (first, last, below) = nodes, flow.runs.T
+    runs = flow.runs[(first >= start) & (below + last - first < stop)]
+    _solve(flow._replace(start=start, stop=stop, runs=runs, **_scratch(stop - start)), sweeps)
+
+
+def _scratch(size: int) -> dict[str, Any]:
+    order, active = np.empty((2, size + 1), np.uint32)
+    return {"order": order, "active": active, "marks": np.empty((2, size + 8 & ~7), np.uint8)}
 
 
 def _batches(nodes: np.ndarray, size: int) -> list[np.ndarray]:
@@ -76,14 +111,17 @@ def _sweeps(size: int, changed: int, *, fresh: bool) -> list[int]:
     """The boldness of each sweep."""
     if changed <= size // 16:  # The old flow is nearly right, and sweeps would only disturb it.
         return []
-    return [4, 4, 3, 3, 3, 2, 2] if fresh else [3, 2]
+    return [4, 4, 4, 4, 3, 3, 3, 2, 2] if fresh else [3, 3, 2]
 
 
 @kernel
 def _set_capacities(flow: Flow, kind: np.ndarray, weights: np.ndarray, scale: float) -> None:
     for node in range(kind.size):
         for k in range(4):
-            real = kind[node] + kind[neighbor(flow.rows, node, k)] >= CHOSEN + RING
+            real = (
+                node < flow.stop
+                and kind[node] + kind[neighbor(flow.rows, node, k)] >= CHOSEN + RING
+            )
             flow.capacity[k, node] = weights[k, node] * scale + 0.5 if real else 0
 
 
@@ -104,7 +142,7 @@ def _set_gain(
 @kernel
 def _boundary_cost(rows: np.ndarray, capacity: np.ndarray, labels: np.ndarray) -> float:
     total = 0.0
-    for node in range(labels.size):
+    for node in range(labels.size - 1):
         for k in range(4):
             if labels[node] != labels[neighbor(rows, node, k)]:
                 total += capacity[k, node]

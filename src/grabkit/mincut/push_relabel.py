@@ -10,18 +10,21 @@ from grabkit._jit import kernel, step, trailing_zeros
 from grabkit.mincut.flow import CUT_OFF, Flow
 from grabkit.mincut.region import neighbor
 
+_DEFICIT, _OTHER = 1, 2
+
 
 @kernel
 def find_room(state: Flow) -> None:
     """Set the outlets and inlets from the flow."""
-    size, runs, whole = state.excess.size, state.runs, state.excess.dtype.type
-    for node in range(size):
-        state.outlets[node] = state.inlets[node] = 0
+    runs, whole = state.runs, state.excess.dtype.type
+    outlets, inlets = state.outlets[state.start : state.stop], state.inlets[state.start :]
+    for i in range(outlets.size):
+        outlets[i] = inlets[i] = 0
     for k in range(4):
         forward, backward = np.uint8(1 << k), np.uint8(16 << k)
         for run in range(len(runs) if k else 1):
-            start, stop = (runs[run, 0], runs[run, 1]) if k else (0, size - 1)
-            other = runs[run, 2] + 2 - k if k else 1
+            start, stop = (runs[run, 0], runs[run, 1]) if k else (state.start, state.stop - 1)
+            other = runs[run, 2] + 2 - k if k else start + 1
             limits, flows = state.capacity[k, start:stop], state.flow[k, start:stop]
             for end in range(2):
                 outlets = state.outlets[other if end else start :]
@@ -43,17 +46,8 @@ def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
     would only crowd them. Returns the number of nodes visited, and the number queued.
     """
     rows, excess, height, order = state.rows, state.excess, state.height, state.order
-    _find_shore(state)
-    tail = 0
-    shore = state.marks[1]
-    for first in range(0, height.size, 32):  # Few nodes are on the shore, so skip them in blocks.
-        anything = np.uint8(0)
-        for i in range(32):
-            anything |= shore[np.uint64(first + i)]
-        for node in range(first, min(first + 32, height.size) if anything else first):
-            order[np.uint32(tail)] = node
-            tail += shore[np.uint64(node)]
-    head, enough = 0, enough + tail // 8
+    tail = _find_shore(state)
+    head, count, enough = 0, 0, enough + tail // 8
     while head < tail and enough:
         node = order[np.uint32(head)]
         head += 1
@@ -68,7 +62,6 @@ def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
             height[other] = height[node] + 1
             order[np.uint32(tail)] = other
             tail += 1
-    count = 0
     for i in range(tail):  # Farthest first, so that small flows merge on their way.
         node = order[np.uint32(tail - 1 - i)]
         state.active[np.uint32(count)] = node
@@ -77,29 +70,40 @@ def measure_heights(state: Flow, enough: int) -> tuple[int, int]:
 
 
 @step
-def _find_shore(state: Flow) -> None:
-    """Give deficits height 0, cut all else off, and flag the deficits that touch anything else."""
-    excess, runs, whole = state.excess, state.runs, state.excess.dtype.type
-    beside, shore = state.marks[0], state.marks[1]
-    for node in range(excess.size):
-        state.height[node] = whole(0) if excess[node] < 0 else whole(CUT_OFF)
-        beside[node] = shore[node] = 1
-    for node in range(excess.size - 2):
-        signs = whole(excess[node] & excess[node + 1] & excess[node + 2])
-        beside[node + 1] = shore[node + 1] = signs >= 0
+def _find_shore(state: Flow) -> int:
+    """Give deficits height 0, cut all else off, and queue the deficits that touch anything else."""
+    first, runs, whole = state.start, state.runs, state.excess.dtype.type
+    excess, height = state.excess[first : state.stop], state.height[first:]
+    marks, beside = state.marks[0], state.marks[1]  # Bytes, of which a vector holds many.
+    for i in range(excess.size):
+        height[i] = whole(0) if excess[i] < 0 else whole(CUT_OFF)
+        marks[i] = np.uint8(_DEFICIT) if excess[i] < 0 else np.uint8(_OTHER)
+    beside[0] = beside[max(excess.size - 1, 0)] = _OTHER
+    for i in range(excess.size - 2):
+        beside[i + 1] = (marks[i] | marks[i + 1] | marks[i + 2]) & _OTHER
     for run in range(len(runs)):
-        start, stop, below = runs[run, 0], runs[run, 1], runs[run, 2]
-        for i in range(stop - start):
-            shore[np.uint64(start + i)] |= beside[np.uint64(below + i)]
-            shore[np.uint64(below + i)] |= beside[np.uint64(start + i)]
-    for node in range(excess.size):
-        shore[node] &= excess[node] < 0
+        start, stop, below = runs[run, 0] - first, runs[run, 1] - first, runs[run, 2] - first
+        for here, there in (start, below), (below, start):
+            target, source = marks[here:], beside[there:]
+            for i in range(stop - start):
+                target[i] |= source[i]
+    for i in range(excess.size):
+        marks[i] = np.uint8(marks[i] | beside[i]) == np.uint8(_DEFICIT | _OTHER)
+    count, words = 0, marks.view(np.uint64)
+    for word in range(
+        (excess.size + 7) // 8
+    ):  # Few nodes are on the shore, so skip them by eights.
+        if words[word]:
+            for i in range(8 * word, min(8 * word + 8, excess.size)):
+                state.order[np.uint32(count)] = first + i
+                count += marks[np.uint64(i)]
+    return count
 
 
 @kernel
 def discharge(state: Flow, count: int, relabels: int) -> None:
     """Pass the queued excess downhill until it is placed, or `relabels` heights proved too low."""
-    rows, _, capacity, flow, excess, outlets, inlets, height, _, active, _ = state
+    _, _, _, rows, capacity, flow, excess, outlets, inlets, height, _, active, _ = state
     head, tail = 0, count
     while head != tail and relabels:
         node = active[np.uint32(head)]

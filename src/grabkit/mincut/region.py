@@ -13,7 +13,6 @@ from grabkit.maps.parts import dilate
 
 # Directions, clockwise: east, south-east, south, south-west, then their opposites (k ^ 4).
 # Each edge belongs to the pixel from which it points in one of the first four.
-_ROW = np.array([0, 1, 1, 1, 0, 2, 2, 2], np.uint8)
 _COLUMN = np.array([1, 1, 0, -1, -1, -1, 0, 1], np.int8)
 
 BEYOND, RING, CHOSEN = 0, 1, 2
@@ -23,12 +22,13 @@ class Region(NamedTuple):
     """Nodes are the chosen pixels of a 2-D array and the ring of pixels that touch them.
 
     A chosen pixel has all eight neighbours right. One of the ring has right at least those that
-    are chosen; the others may be any node, so only chosen pixels have edges.
+    are chosen; the others may be any node, so only chosen pixels have edges. The first and last
+    nodes are corners of the ring, beyond every edge, and must not be asked for neighbours.
     """
 
-    pixels: np.ndarray  # (N,) intp: each node's flat position in the array, or the nearest one
+    pixels: np.ndarray  # (N,) int32: each node's flat position in the array, or the nearest one
     kind: np.ndarray  # (N,) uint8: BEYOND the array, in the RING, or CHOSEN
-    rows: np.ndarray  # (3 N,) uint32: for each node, itself, the node below, the node above
+    rows: np.ndarray  # (2 N,) uint32: for each node, the node below and the node above
 
     def runs(self) -> np.ndarray:
         """(R, 3) intp: start, stop and the node below start, for stretches of nodes in one row.
@@ -44,8 +44,8 @@ class Region(NamedTuple):
         """The region of an (H, W) bool array."""
         padded = np.zeros((chosen.shape[0] + 2, chosen.shape[1] + 2), bool)
         padded[1:-1, 1:-1] = chosen
-        pixels = np.flatnonzero(dilate(padded))
-        region = cls(pixels, np.empty(pixels.size, np.uint8), np.ones(3 * pixels.size, np.uint32))
+        pixels = np.flatnonzero(dilate(padded)).astype(np.int32)
+        region = cls(pixels, np.empty(pixels.size, np.uint8), np.ones(2 * pixels.size, np.uint32))
         _link_rows(region, padded)
         return region
 
@@ -54,16 +54,17 @@ class Region(NamedTuple):
 def neighbor(rows: np.ndarray, node: int, direction: int) -> int:
     """The node next to `node`. Unsigned indices spare Numba its test for negative ones."""
     k = np.uint32(direction)
-    return np.uint32(rows[np.uint32(3 * node + _ROW[k])] + _COLUMN[k])  # type: ignore[return-value]
+    across = rows[np.uint32(2 * node + (k >> 2))]
+    return np.uint32((across if k & 3 else np.uint32(node)) + _COLUMN[k])  # type: ignore[return-value]
 
 
 @kernel
 def _find_runs(rows: np.ndarray, runs: np.ndarray) -> int:
-    count = start = 0
+    count, start = 0, 1
     while start < len(runs):
-        below, stop = np.int64(rows[3 * start + 1]), start + 1
+        below, stop = np.int64(rows[2 * start]), start + 1
         if below > start:
-            while stop + 1 < below and rows[np.uint64(3 * stop + 1)] == below + stop - start:
+            while stop + 1 < below and rows[np.uint64(2 * stop)] == below + stop - start:
                 stop += 1
             runs[count, 0], runs[count, 1], runs[count, 2] = start, stop, below
             count += 1
@@ -85,12 +86,10 @@ def _link_rows(region: Region, padded: np.ndarray) -> None:
         while below < last and pixels[np.uint64(below)] < pixel + width:
             below += 1
         linked = pixels[np.uint64(below)] == pixel + width
-        if 0 < node < last:
-            rows[3 * node] = node
         if linked and below < last:
-            rows[3 * node + 1] = below
+            rows[2 * node] = below
         if linked and node > 0:
-            rows[np.uint64(3 * below + 2)] = node
+            rows[np.uint64(2 * below + 1)] = node
         while pixel >= (y + 1) * width:
             y += 1
         x = pixel - y * width
