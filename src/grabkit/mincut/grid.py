@@ -79,12 +79,13 @@ class Grid:
             if cost is not None:
                 self._ceiling, self._wide, self._network = min(2 * cost, self._heaviest), True, None
             labels = self._attempt(gain)
-            cost = _total(gain.ravel().compress((labels != (gain > 0)).ravel()))
             # Rounding moves each of a pixel's five terms by at most half a unit of flow.
             least = self._ceiling * (2**-16 if self._wide else 3 * gain.size / 2**24 / _TOLERANCE)
-            if self._ceiling == self._heaviest and cost >= least:
-                return labels
-            cost += self._severed(labels)
+            for rows in np.s_[::16], np.s_[:]:  # A few rows usually prove the cost large enough.
+                against = _total(gain[rows][labels[rows] != (gain[rows] > 0)])
+                if self._ceiling == self._heaviest and against >= least:
+                    return labels
+            cost = against + self._severed(labels)
             if cost == 0 or (
                 cost >= least and (self._ceiling == self._heaviest or cost < self._ceiling)
             ):

@@ -109,11 +109,9 @@ def discharge(state: Flow, count: int, relabels: int) -> None:
         node = active[np.uint32(head)]
         head = head + 1 if head + 1 < active.size else 0
         own, room = height[node], outlets[node]
-        downhill = level = 0
+        downhill = 0
         for k in range(8):
-            theirs = height[neighbor(rows, node, k)]
-            downhill |= (theirs < own) << k
-            level |= (theirs == own) << k
+            downhill |= (height[neighbor(rows, node, k)] < own) << k
         downhill &= room
         left = excess[node]
         while downhill and left:
@@ -136,8 +134,8 @@ def discharge(state: Flow, count: int, relabels: int) -> None:
             tail += (before <= 0) & (before + amount > 0)
             tail = tail if tail < active.size else 0
         excess[node], outlets[node] = left, room
-        if left:  # Relabel: by one step if a level neighbour has room, and otherwise by two.
-            height[node] = (own + 2 - (level & room != 0)) if room else CUT_OFF
+        if left:  # Relabel. One step is quicker than finding the lowest neighbour.
+            height[node] = own + 1 if room else CUT_OFF
             relabels -= 1
             active[np.uint32(tail)] = node
             tail += room != 0
