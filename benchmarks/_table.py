@@ -13,7 +13,9 @@ def row(*cells: str | float | None) -> None:
 
 def times(work: str, opencv: float, grabkit: float, target: str = "") -> None:
     """A row of two times in seconds, and how many times faster grabkit is."""
-    ratio = f"{opencv / grabkit:.{2 if opencv < 10 * grabkit else 0}f}x"
+    ratio = (
+        f"{opencv / grabkit:.{2 if opencv < 10 * grabkit else 1 if opencv < 20 * grabkit else 0}f}x"
+    )
     row(work, _duration(opencv), _duration(grabkit), ratio, target)
 
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks import _table as table
+from grabkit.engine.coarse import _FROM_GUESS
 from grabkit.engine.start import BOX
 from grabkit.evaluate import GrabkitCut, Task, evaluate
 
@@ -26,7 +27,10 @@ CHANGES = {
     "the guess as a prior": {"engine.vote._GUESS": 0, "engine.coarse._GUESS": 0},
     "texture": {"engine.edges._TEXTURE": 0, "color.palette._TEXTURE": 0},
     "the weight of hue in edges": {"engine.edges._CHROMA": 1},
-    "dropping specks": {"engine.vote._SPECK": 0, "engine.coarse._SPECK": 0},
+    "dropping specks": {
+        "engine.vote._SPECK": 0,
+        "engine.coarse._FROM_GUESS": _FROM_GUESS._replace(speck=0),
+    },
     "thin parts": {"engine.coarse._with_thin_parts": lambda _, __, *same: same},
     "local colours in the bands": {"engine.pyramid._LOCAL": 0},
 }

@@ -7,10 +7,10 @@ import maxflow
 import numpy as np
 
 from benchmarks import _table as table
-from grabkit import Photo
+from grabkit import Options, Photo
 from grabkit.affinity.contrast import differences, likeness, mean_difference
 from grabkit.color import planar
-from grabkit.engine.iterate import Models
+from grabkit.engine.models import Models
 from grabkit.evaluate import find_cases
 from grabkit.maps.distance import STEP_LENGTHS
 from grabkit.mincut import Grid
@@ -68,7 +68,7 @@ def _photos(folder: Path, limit: int | None) -> Iterator[tuple]:
 def _grabcut(image, inside, window, weights) -> tuple[np.ndarray, list[np.ndarray]]:
     """The gains of the paper's first five rounds."""
     colors, labels, grid, gains = planar(image), inside.copy(), Grid(weights), []
-    models = Models.from_kmeans(colors, labels, 5, 1 / 12)
+    models = Models.start(colors, labels, Options(), 1 / 12)
     for _ in range(5):
         gain = models.gain(colors).reshape(inside.shape).clip(-HARD, HARD)
         gains.append(np.where(inside, gain, -HARD)[window].copy())

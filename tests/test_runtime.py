@@ -113,7 +113,7 @@ def test_a_change_to_any_kernel_source_outdates_the_cache(monkeypatch, caplog):
 
     compiles()
     assert not compiles()
-    monkeypatch.setattr(_jit, "_sources_digest", lambda: os.urandom(8))
+    monkeypatch.setattr(_jit, "_sources_digest", lambda _: os.urandom(8))
     assert compiles()
 
 

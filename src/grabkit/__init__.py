@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from grabkit import edits, mincut, opencv
+    from grabkit.contours import gpb
+    from grabkit.densecrf import dense_crf
     from grabkit.hints import Box
     from grabkit.io import Photo
     from grabkit.options import Options
@@ -16,7 +18,9 @@ __all__ = [
     "Options",
     "Photo",
     "Selection",
+    "dense_crf",
     "edits",
+    "gpb",
     "mincut",
     "opencv",
     "segment",
@@ -28,6 +32,8 @@ _HOMES = {
     "Options": "options",
     "Photo": "io",
     "Selection": "selection",
+    "dense_crf": "densecrf",
+    "gpb": "contours",
     "segment": "selection",
 }
 

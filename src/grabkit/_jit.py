@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import logging
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -47,7 +48,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Numba watches only the kernel's own file, but steps and constants come from others.
-        self._cache_file._source_stamp = _sources_digest()
+        self._cache_file._source_stamp = _sources_digest(function.__module__)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first import all that its compiler needs, which takes longer than the rest
@@ -64,10 +65,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 @functools.cache
-def _sources_digest() -> bytes:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"grabkit._jit" in source)
-    return hashlib.sha256(kernels + bytes([bool(numba.config.BOUNDSCHECK)])).digest()
+def _sources_digest(module: str) -> bytes:
+    """Of one of this package's modules, and of all those that it imports names from."""
+    path = Path(__file__).parent.parent.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    imported = re.findall(rb"^from (grabkit\.\S+) import", source, re.MULTILINE)
+    others = b"".join(_sources_digest(name.decode()) for name in imported)
+    return hashlib.sha256(source + others + bytes([bool(numba.config.BOUNDSCHECK)])).digest()
 
 
 @functools.cache

@@ -18,7 +18,8 @@ import numpy as np
 from grabkit.color import planar
 from grabkit.color.blended import COMPONENTS, SIZE, BlendedMixture
 from grabkit.color.clusters import first_moments
-from grabkit.engine.iterate import Models, iterate, sides
+from grabkit.engine.iterate import iterate
+from grabkit.engine.models import Models, sides
 from grabkit.engine.published import contrast_graph, size_problem
 from grabkit.options import Options
 

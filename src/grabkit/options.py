@@ -1,9 +1,9 @@
 """The settings of a cut."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +14,23 @@ class Options:
     ----------
     smoothness : float
         How much a longer outline costs (the paper's gamma). Lower follows colour more closely.
-    components : int
-        Gaussians in each side's colour model (the paper's K).
-    neighbors : 4 or 8
-        How many pixels each pixel is joined to. With 4, outlines lean towards the axes.
+    components : int or (int, int)
+        Gaussians in each side's colour model (the paper's K), or in the foreground's and the
+        background's.
+    init : "kmeans", "em" or "split"
+        How a mixture starts: by k-means, by EM from a seeded random start, or by splitting along
+        principal axes. Left out, it is k-means.
+    color_space : "rgb" or "lab"
+        The space in which colours are modelled.
+    color_model : "gmm" or "histogram"
+        Mixtures of Gaussians, or smoothed histograms.
+    bins : int
+        A histogram's bins along each channel. Left out, it is 32.
+    neighbors : 4, 8 or "dense"
+        How many pixels each pixel is joined to. With 4, outlines lean towards the axes. "dense"
+        joins all pairs, in a fully connected CRF.
+    affinity : "rgb", "lab" or "gpb"
+        What makes an edge: a difference in RGB or in Lab, or a gPb contour, which is far slower.
     iterations : int
         The most rounds of refitting and cutting. The loop ends sooner if the energy settles.
     full_resolution : bool
@@ -30,8 +43,13 @@ class Options:
     """
 
     smoothness: float = 50.0
-    components: int = 5
-    neighbors: Literal[4, 8] = 8
+    components: int | tuple[int, int] = 5
+    init: Literal["kmeans", "em", "split"] | None = None
+    color_space: Literal["rgb", "lab"] = "rgb"
+    color_model: Literal["gmm", "histogram"] = "gmm"
+    bins: int | None = None
+    neighbors: Literal[4, 8, "dense"] = 8
+    affinity: Literal["rgb", "lab", "gpb"] = "rgb"
     iterations: int = 2
     full_resolution: bool = False
 
@@ -40,18 +58,61 @@ class Options:
         """GrabCut as Rother, Kolmogorov and Blake published it in 2004."""
         return replace(cls(iterations=50, full_resolution=True), **overrides)
 
+    @classmethod
+    def best(cls, **overrides: Any) -> Self:
+        """The most accurate combination, whatever it costs in time."""
+        return replace(cls(affinity="gpb"), **overrides)
+
     def __post_init__(self) -> None:
-        def require(name: str, kind: type, valid: Any, wanted: str) -> None:
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and valid(value)):
-                raise ValueError(f"{name} is {value!r}; use {wanted}")
-            object.__setattr__(self, name, kind(value))  # NumPy's numbers do not turn into JSON.
+        for field in fields(self):
+            checked = _checked(field.name, getattr(self, field.name), field.type)
+            object.__setattr__(self, field.name, checked)  # NumPy's numbers do not turn into JSON.
+        if problem := self._contradiction():
+            raise ValueError(problem)
 
-        def whole(least: int, most: float) -> Any:
-            return lambda value: isinstance(value, Integral) and least <= int(value) <= most
+    def _contradiction(self) -> str | None:
+        if self.color_model == "histogram" and (self.init or self.components != 5):
+            name = "init" if self.init else "components"
+            return f'{name} is for mixtures, and color_model "histogram" has none; leave one out'
+        if self.color_model == "gmm" and self.bins:
+            return 'bins is for histograms; add color_model "histogram", or leave bins out'
+        if self.neighbors == "dense" and self.affinity == "gpb":
+            return (
+                'affinity "gpb" weighs the contour between touching pixels, but neighbors "dense" '
+                "joins distant ones, by their colours; choose one of the two"
+            )
+        return None
 
-        require("smoothness", float, lambda value: 0 <= value <= 1e6, "a number from 0 to 1e6")
-        require("components", int, whole(1, 256), "a whole number from 1 to 256")
-        require("neighbors", int, lambda value: value in (4, 8), "4 or 8")
-        require("iterations", int, whole(1, math.inf), "a whole number, 1 or more")
-        require("full_resolution", bool, lambda value: value in (0, 1), "True or False")
+
+RANGES: dict[str, tuple[float, float]] = {
+    "smoothness": (0, 1e6),
+    "components": (1, 256),
+    "bins": (2, 64),
+    "iterations": (1, math.inf),
+}
+"""The least and the most of each number in `Options`."""
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    """`value` as the plain Python type that the field declares."""
+    kinds = get_args(kind) or (kind,)
+    if value is None and type(None) in kinds:
+        return None
+    if name in RANGES:
+        if name == "components" and isinstance(value, tuple | list) and len(value) == 2:
+            return tuple(_checked(name, side, int) for side in value)
+        least, most = RANGES[name]
+        if isinstance(value, Integral if int in kinds else Real) and least <= float(value) <= most:
+            return kinds[0](value)
+        span = f"from {least:g} to {most:,.0f}" if most < math.inf else f"of {least:g} or more"
+        wanted = f"a {'whole ' * (int in kinds)}number {span}"
+        wanted += ", or one for each side" * (name == "components")
+    else:
+        choices = (True, False) if kind is bool else get_args(kinds[0]) or kinds
+        if isinstance(value, str | Real) or getattr(value, "shape", None) == ():
+            for choice in choices:
+                if value == choice:
+                    return choice
+        *others, last = map(repr, choices)
+        wanted = f"{', '.join(others)} or {last}" if others else last
+    raise ValueError(f"{name} is {value!r:.60}; use {wanted}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from grabkit._jit import kernel, step
 from grabkit._threads import in_parts
+from grabkit.maps.decay import decay
 
 _CHUNK = 512  # Pixels that stay in the first-level cache while every component visits them.
 _GRAIN = 2**14  # Pixels that make a thread worth starting.
@@ -152,19 +153,7 @@ def _blend(
         for k in range(len(components)):
             costs = chunk[3 + k]
             for i in range(least.size):
-                total[i] += _decay(costs[i] - least[i])
-
-
-@step
-def _decay(x: np.float32) -> np.float32:
-    """exp(-x) to within 3e-6 for x >= 0. Unlike the C library's, it vectorises."""
-    t = (x if x < np.float32(16) else np.float32(16)) * np.float32(-1 / 16)
-    value = np.float32(1 / 720)
-    for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
-        value = value * t + np.float32(coefficient)
-    for _ in range(4):
-        value *= value
-    return value
+                total[i] += decay(costs[i] - least[i])
 
 
 @kernel

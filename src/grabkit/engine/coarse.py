@@ -1,15 +1,21 @@
 """The default method: guess and vote on a very small copy, iterate on a small one, then descend."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
-from grabkit.color import planar, thinned
+from grabkit.color import thinned
 from grabkit.engine import start
+from grabkit.engine.contours import Contours
 from grabkit.engine.correct import spread
+from grabkit.engine.dense import DenseGraph, Joining
 from grabkit.engine.edges import Cutting, Edges
-from grabkit.engine.iterate import Models, iterate
+from grabkit.engine.iterate import iterate
 from grabkit.engine.level import FOREGROUND, Level, Scene
 from grabkit.engine.marked import SCRIBBLES, TRIMAP, guess_marked, is_trimap
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Result
+from grabkit.engine.models import Models, model_colors
 from grabkit.engine.presence import stands_out
 from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
@@ -18,13 +24,22 @@ from grabkit.maps.smooth import blur
 from grabkit.maps.window import Window, extent, overlap
 from grabkit.options import Options
 
-_VOTING_SIZE = 56  # Cells along the side of a square box.
+VOTING_SIZE = 56  # Cells along the side of a square box.
 _WORKING_SIZE = 96
 _TRIMAP_SIZE = 160
 _SLACK = 0.15  # The share of the box by which the object may outgrow an earlier result.
 
 _CUTTING = Cutting(smoothness=0.415, sharpness=3.1, floor=0.013, flat=2.78, flat_at=0.027)
 _MARKED_CUTTING = Cutting(smoothness=0.25, sharpness=3.2, floor=0.03, flat=0.45, flat_at=0.06)
+_JOINING = Joining(
+    spatial_sigma=1.5,
+    spatial_weight=3.0,
+    bilateral_sigma=8.0,
+    color_sigma=16.0,
+    bilateral_weight=6.0,
+    trust=0.6,
+    limit=8.0,
+)
 
 # The weights of the priors beside the colour models.
 _GUESS = 0.499
@@ -33,31 +48,45 @@ _MARKS_IN_BOX = 1.2
 
 _NOISE = 0.55
 _SAMPLES = 1500
-_SPECK = 0.16  # Parts under this share of the largest are dropped.
+
+
+class Finish(NamedTuple):
+    """How the loop runs, and what is done with its result."""
+
+    cutting: Cutting
+    speck: float  # Parts under this share of the largest are dropped, unless they are marked.
+    thin_parts: bool
+
+
+# Marks alone show too little of the background to tell a thin part from it.
+_FROM_GUESS = Finish(_CUTTING, speck=0.16, thin_parts=True)
+_FROM_MARKS = Finish(_MARKED_CUTTING, speck=np.inf, thin_parts=False)
+_FROM_MASK = Finish(_CUTTING, speck=0, thin_parts=True)
 
 
 class CoarseToFine:
     def __init__(self, options: Options) -> None:
         self._options = options
+        self._contours: tuple[Window, Contours] | None = None  # Of the last box.
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
-        edges, odds = first_guess(scene, box, boxed=boxed)
-        small = edges.level
+        edges = self._edges(scene, box, box, VOTING_SIZE)
+        small, odds = edges.level, first_guess(edges, boxed=boxed)
         if _by_marks(small, boxed):
             found = bounds(small.foreground | small.free & (odds > -0.5))
             weights, size = (
                 (TRIMAP, _TRIMAP_SIZE) if is_trimap(small) else (SCRIBBLES, _WORKING_SIZE)
             )
-            edges = _closer(scene, box, small.to_photo(found) if found else box, size)
+            edges = self._edges(scene, box, small.to_photo(found) if found else box, size)
             prior = guess_marked(edges, weights)
-            return self._finish(edges, prior > 0, prior, _MARKED_CUTTING, speck=np.inf)
+            return self._finish(edges, prior > 0, prior, _FROM_MARKS)
 
         share, odds = vote(edges, odds, self._options, boxed=boxed)
         found = None if boxed else bounds(share > 0.1)
-        edges = _closer(scene, box, small.to_photo(found) if found else box)
+        edges = self._edges(scene, box, small.to_photo(found) if found else box, _WORKING_SIZE)
         prior = edges.level.enlarge(_GUESS * odds + _staying(share), small)
         labels = edges.level.enlarge(share, small) >= min(0.5, 0.9 * share.max())
-        return self._finish(edges, labels, prior, _CUTTING, speck=_SPECK)
+        return self._finish(edges, labels, prior, _FROM_GUESS)
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
         return spread(scene, mask, marks, self._options)
@@ -65,52 +94,58 @@ class CoarseToFine:
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         if not (found := bounds(mask)):
             return NOTHING
-        edges = _closer(scene, box, found)
+        edges = self._edges(scene, box, found, _WORKING_SIZE)
         share = edges.level.share_of(mask)
-        return self._finish(edges, share >= 0.5, 2 * _staying(share), _CUTTING, speck=0)
+        return self._finish(edges, share >= 0.5, 2 * _staying(share), _FROM_MASK)
 
-    def _finish(
-        self, edges: Edges, labels: np.ndarray, prior: np.ndarray, cutting: Cutting, speck: float
-    ) -> Result:
+    def _edges(self, scene: Scene, box: Window, found: Window, size: int) -> Edges:
+        """A level over the part of `box` round what was `found`."""
+        window = overlap(scene.grow(found, _SLACK * extent(box)), box)
+        if self._options.affinity == "gpb" and not (self._contours and self._contours[0] == box):
+            self._contours = box, Contours(scene, box)
+        return Edges(
+            Level.with_context(scene, window, size),
+            lab=self._options.affinity == "lab",
+            contours=self._contours[1] if self._contours else None,
+        )
+
+    def _finish(self, edges: Edges, labels: np.ndarray, prior: np.ndarray, how: Finish) -> Result:
         level, options = edges.level, self._options
         labels = labels & level.free | level.foreground
-        colors = planar(level.image)
-        models = Models.from_kmeans(colors, labels, options.components, _NOISE, _SAMPLES)
+        colors = model_colors(level.image, options)
+        models = Models.start(colors, labels, options, _NOISE, _SAMPLES)
         models = models.refit(colors, labels, _SAMPLES)
-        graph = edges.graph(level.free, cutting, options)
+        graph = (
+            DenseGraph(level, _JOINING, options)
+            if options.neighbors == "dense"
+            else edges.graph(level.free, how.cutting, options)
+        )
         labels, models, energies = iterate(
             graph, colors, labels, models, rounds=options.iterations, prior=prior, fitted=True
         )
         marks = level.flags & FOREGROUND != 0
-        labels = drop_specks(labels, speck, keep=marks)
-        if not (marks.any() or stands_out(level, labels, models.gain(colors))):
+        labels = drop_specks(labels, how.speck, keep=marks)
+        if not (marks.any() or stands_out(level, labels, partial(models.gain, colors))):
             return NOTHING._replace(findings=Findings(None, energies))
-        if speck < np.inf:  # Marks alone show too little of the background to tell what is odd.
+        if how.thin_parts:
             labels, models = _with_thin_parts(edges, colors, labels, models)
         return Result(*descend(level, labels, models, options), Findings(models, energies))
 
 
-def first_guess(scene: Scene, box: Window, *, boxed: bool) -> tuple[Edges, np.ndarray]:
-    """A very small copy of `box`, and the log odds that each of its cells is foreground."""
-    edges = Edges(Level.with_context(scene, box, _VOTING_SIZE))
+def first_guess(edges: Edges, *, boxed: bool) -> np.ndarray:
+    """The log odds that each cell of a level of `VOTING_SIZE` is foreground."""
     if not edges.level.foreground.any():
-        return edges, start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
+        return start.guess_enclosed(edges, start.BOX if boxed else start.SUBJECT)
     odds = guess_marked(edges, SCRIBBLES)
     if _by_marks(edges.level, boxed):
-        return edges, odds
+        return odds
     # A few marks say where the object is, but the box says better where it ends.
-    return edges, start.guess_enclosed(edges, start.BOX) + _MARKS_IN_BOX * np.maximum(odds, 0)
+    return start.guess_enclosed(edges, start.BOX) + _MARKS_IN_BOX * np.maximum(odds, 0)
 
 
 def _by_marks(level: Level, boxed: bool) -> bool:
     """Whether marks say more about the object than the box does."""
     return bool(level.foreground.any()) and (not boxed or is_trimap(level))
-
-
-def _closer(scene: Scene, box: Window, found: Window, size: int = _WORKING_SIZE) -> Edges:
-    """The working level, over the part of `box` round what was `found`."""
-    window = overlap(scene.grow(found, _SLACK * extent(box)), box)
-    return Edges(Level.with_context(scene, window, size))
 
 
 def _staying(share: np.ndarray) -> np.ndarray:

@@ -115,7 +115,7 @@ def _from_the_strokes_side(scene: Scene, mask: np.ndarray, marks: Marks, window:
 def _cut(level: Level, weights: Weights, options: Options) -> np.ndarray:
     """The cells that the stroke covers or wins."""
     stroke = level.flags & _PAINTED != 0
-    edges = Edges(level)
+    edges = Edges(level, lab=options.affinity == "lab")
     graph = edges.graph(level.free & ~stroke, _CUTTING, options)
     odds = _guess(edges, stroke, weights)
     labels = graph.cut(odds.take(graph.pixels), level.foreground | stroke)

@@ -6,14 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from grabkit.affinity.contrast import differences, likeness
+from grabkit.affinity.perceptual import lab_differences
+from grabkit.engine.contours import Contours
 from grabkit.engine.graph import Graph
 from grabkit.engine.level import Level
 from grabkit.maps.smooth import blur, smooth_within_edges
 from grabkit.options import Options
 
 _CHROMA = 6.38  # Shading changes brightness, so a change of hue more likely ends an object.
+_LAB_CHROMA = 3.0
 _TEXTURE = 0.602  # The weight of a change in texture beside one in colour.
 _REACH = 2.43  # In cells: the neighbourhood that an edge is compared with.
+
+# Contours, raised to a power, boost the edges that they run along, and also count alone.
+_POWER = 2.0
+_PLAIN = 0.3
+_BOOST = 0.5
+_ALONE = 0.5
+_SCALE = 1.0
 
 
 class Cutting(NamedTuple):
@@ -30,14 +40,24 @@ class Cutting(NamedTuple):
 class Edges:
     """Squared differences towards east, south-east, south and south-west, (4, h, w), mean 1."""
 
-    def __init__(self, level: Level) -> None:
+    def __init__(
+        self, level: Level, *, lab: bool = False, contours: Contours | None = None
+    ) -> None:
         self.level = level
         everywhere = np.arange(level.free.size, dtype=np.int32)
-        color = differences(level.image, everywhere, chroma=_CHROMA).reshape(4, *level.shape)
+        measure, chroma = (lab_differences, _LAB_CHROMA) if lab else (differences, _CHROMA)
+        color = measure(level.image, everywhere, chroma=chroma).reshape(4, *level.shape)
         texture = squared_steps(level.texture)
         self.unit = float(color.mean()) + 1  # Less than a grey level is rounding, not an edge.
         texture *= _TEXTURE / (float(texture.mean()) + 1e-3)
         self.squares = color * np.float32(1 / self.unit) + texture
+        if contours:
+            strength = (contours.between_cells(level) + np.float32(1e-3)) ** np.float32(_POWER)
+            strength /= strength.mean() + np.float32(1e-3)
+            blend = self.squares * (_PLAIN + strength) ** np.float32(_BOOST) + _ALONE * strength
+            self.squares = blend * (
+                _SCALE * self.squares.mean() / (blend.mean() + np.float32(1e-6))
+            )
 
     @cached_property
     def prominence(self) -> np.ndarray:

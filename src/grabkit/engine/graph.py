@@ -13,14 +13,14 @@ class Graph:
     """The (h, w) `free` pixels, joined to their neighbours. It keeps its flow from cut to cut."""
 
     def __init__(
-        self, free: np.ndarray, affinity: Affinity, smoothness: float, neighbors: int
+        self, free: np.ndarray, affinity: Affinity, smoothness: float, neighbors: int | str
     ) -> None:
         region = Region.around(free)
         self.pixels = region.pixels  # The free ones, and the sure ones that they touch.
         self._free = self._joined = region.kind == CHOSEN
         weights = affinity(self.pixels)
         weights *= (smoothness / STEP_LENGTHS)[:, None]
-        if neighbors == 4:
+        if neighbors == 4:  # Beside a dense CRF, cuts have eight.
             weights[1::2] = 0
         self._network = Network(region, weights)
 

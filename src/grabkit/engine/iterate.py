@@ -1,45 +1,23 @@
 """The one loop: refit the colour models, cut, and repeat until the energy settles."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from grabkit.color import ColorModel, thinned
-from grabkit.color.clusters import first_moments
-from grabkit.color.gmm import Mixture
-from grabkit.engine.graph import Graph
+from grabkit.engine.models import Models
 
-_BLOCK = 2**20  # Pixels costed at a time, so that a large photo needs no second array of costs.
 _SETTLED = 0.01  # A round that saves less energy than this for each node is the last.
 
 
-class Models(NamedTuple):
-    background: ColorModel
-    foreground: ColorModel
+class Solver(Protocol):
+    """The smoothness term, and a way to minimise it together with a gain."""
 
-    @classmethod
-    def from_kmeans(
-        cls, colors: np.ndarray, labels: np.ndarray, components: int, noise: float, most: int = 0
-    ) -> "Models":
-        clusters = (
-            first_moments(colors, side, components, "kmeans") for side in sides(labels, most)
-        )
-        return cls(*(Mixture.from_moments(moments, noise) for moments in clusters))
+    pixels: np.ndarray  # The flat positions that it needs a gain for.
 
-    def refit(self, colors: np.ndarray, labels: np.ndarray, most: int = 0) -> "Models":
-        """Steps 1 and 2 of the paper, on all of each side's pixels or about `most` of them."""
-        return Models(
-            self.background.refit(colors, _members(~labels, most)),
-            self.foreground.refit(colors, _members(labels, most)),
-        )
+    def cut(self, gain: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """New (h, w) labels, the same as `labels` where those are sure. The gain is used up."""
 
-    def gain(self, colors: np.ndarray) -> np.ndarray:
-        """What each colour saves by being foreground."""
-        gain = self.background.cost(colors)
-        for start in range(0, gain.size, _BLOCK):
-            some = np.s_[start : start + _BLOCK]
-            gain[some] -= self.foreground.cost(np.ascontiguousarray(colors[:, some]))
-        return gain
+    def outline_cost(self, labels: np.ndarray) -> float: ...
 
 
 class Outcome(NamedTuple):
@@ -49,7 +27,7 @@ class Outcome(NamedTuple):
 
 
 def iterate(
-    graph: Graph,
+    graph: Solver,
     colors: np.ndarray,
     labels: np.ndarray,
     models: Models,
@@ -78,6 +56,7 @@ def iterate(
     energies: list[float] = []
     nodes = colors if settle else colors.take(graph.pixels, axis=1)
     for turn in range(rounds):
+        before = Outcome(labels, models, tuple(energies)) if settle else None
         if turn or not fitted:
             models = models.refit(colors, labels)
         if not settle:
@@ -91,15 +70,8 @@ def iterate(
         labels = graph.cut(gain.take(graph.pixels), labels)
         data -= (gain * labels.ravel()).sum(dtype=float)
         energies.append(float(data + graph.outline_cost(labels)))
+        if turn and before and energies[-1] > energies[-2]:  # Only an inexact solver does this.
+            return before
         if turn and energies[-2] - energies[-1] <= _SETTLED * graph.pixels.size:
             break
     return Outcome(labels, models, tuple(energies))
-
-
-def sides(labels: np.ndarray, most: int = 0) -> list[np.ndarray]:
-    """The pixels that background and foreground start from. One with none learns from all."""
-    return [_members(side if side.any() else ~side, most) for side in (~labels, labels)]
-
-
-def _members(side: np.ndarray, most: int) -> np.ndarray:
-    return thinned(side, 1 + int(np.count_nonzero(side)) // most) if most else side.ravel()

@@ -8,7 +8,7 @@ import numpy as np
 
 from grabkit.color.palette import Palette
 from grabkit.maps.parts import dilate
-from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, interpolate
+from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, sample
 from grabkit.maps.smooth import blur
 from grabkit.maps.window import Window, extent
 
@@ -165,9 +165,7 @@ class Level:
 
     def enlarge(self, field: np.ndarray, source: "Level") -> np.ndarray:
         """A map of `source`'s cells, interpolated at these."""
-        everywhere = np.arange(math.prod(self.shape), dtype=np.int32)
-        field = np.ascontiguousarray(field, np.float32)
-        return interpolate(field, *self.positions_in(source), everywhere).reshape(self.shape)
+        return sample(field, *self.positions_in(source))
 
     def as_pixels(self, field: np.ndarray, cells: Window) -> np.ndarray:
         """A window of a map of the cells, repeated over the pixels that it covers."""

@@ -4,8 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from grabkit.engine.iterate import Models
 from grabkit.engine.level import Scene
+from grabkit.engine.models import Models
 from grabkit.maps.window import Window
 
 

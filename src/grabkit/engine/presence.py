@@ -1,5 +1,7 @@
 """Whether there is an object at all. A cut finds something even in noise or uneven light."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from grabkit.engine.edges import on_outline, squared_steps
@@ -13,7 +15,7 @@ _SHADING = 0.2  # Light alone bends less than this.
 _CRISP = 3.0
 
 
-def stands_out(level: Level, labels: np.ndarray, gain: np.ndarray) -> bool:
+def stands_out(level: Level, labels: np.ndarray, gain: Callable[[], np.ndarray]) -> bool:
     """Whether `labels` are more than the ground's own variation, given their colours' `gain`."""
     if labels.all() or not labels.any():
         return bool(labels.any())
@@ -25,7 +27,7 @@ def stands_out(level: Level, labels: np.ndarray, gain: np.ndarray) -> bool:
     speck = np.count_nonzero(labels) < np.count_nonzero(level.free) / 50
     if _relief(colors) > (_SPECK_RELIEF if speck else _RELIEF):
         return True
-    side = np.tanh(gain.reshape(labels.shape) / 2)  # Faint or tiny, but with colours of its own?
+    side = np.tanh(gain().reshape(labels.shape) / 2)  # Faint or tiny, but with colours of its own?
     return side[labels].mean() - side[~labels].mean() > 1.4 and _step(level.image, labels) > _CRISP
 
 

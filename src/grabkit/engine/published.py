@@ -3,27 +3,54 @@
 import numpy as np
 
 from grabkit.affinity.contrast import differences, likeness, mean_difference
-from grabkit.color import planar
+from grabkit.affinity.perceptual import lab_differences
+from grabkit.engine.contours import Contours
+from grabkit.engine.correct import spread
+from grabkit.engine.dense import DenseGraph, Joining
 from grabkit.engine.graph import Graph
-from grabkit.engine.iterate import Models, Outcome, iterate
+from grabkit.engine.iterate import Outcome, iterate
 from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
+from grabkit.engine.models import Models, model_colors
+from grabkit.engine.pyramid import descend
+from grabkit.maps.parts import bounds
 from grabkit.maps.window import Window, extent
 from grabkit.options import Options
 
 MOST_PIXELS = 40_000_000  # At about 100 bytes each.
 _NOISE = 1 / 12  # The variance of rounding to whole grey levels.
 
+_CONTOUR = 0.2  # The strength of gPb that divides a likeness by e.
+_OFF_CONTOUR = 0.3  # The likeness left to the sharpest edge where gPb sees no contour.
+
+_DENSE_SIZE = 400  # The most cells along the side of a square photo.
+_JOINING = Joining(
+    spatial_sigma=3.0,
+    spatial_weight=10.0,
+    bilateral_sigma=20.0,
+    color_sigma=33.0,
+    bilateral_weight=6.0,
+    trust=1.0,
+    limit=4.0,
+)
+
 
 def contrast_graph(image: np.ndarray, free: np.ndarray, options: Options) -> Graph:
     """The paper's smoothness term on the `free` pixels, with beta from the whole picture."""
-    typical = mean_difference(image)
-    return Graph(
-        free,
-        lambda pixels: likeness(differences(image, pixels), typical),
-        options.smoothness,
-        options.neighbors,
-    )
+
+    def affinity(pixels: np.ndarray) -> np.ndarray:
+        if options.affinity == "lab":  # Beta from a sample of the picture.
+            spaced = np.arange(0, free.size, 1 + 2 * (free.size // 40_000), dtype=np.int32)
+            return likeness(lab_differences(image, pixels), lab_differences(image, spaced).mean())
+        alike = likeness(differences(image, pixels), mean_difference(image))
+        if options.affinity == "gpb" and (box := bounds(free)):
+            scene = Scene(image, free.view(np.uint8))
+            strength = Contours(scene, box).at(Level(scene, _whole(image), 1), pixels)
+            alike += np.float32(_OFF_CONTOUR)
+            alike *= np.exp(strength / np.float32(-_CONTOUR))
+        return alike
+
+    return Graph(free, affinity, options.smoothness, options.neighbors)
 
 
 def size_problem(image: np.ndarray) -> str | None:
@@ -43,16 +70,13 @@ class Published:
         if problem := size_problem(image):
             raise ValueError(f"{problem}; use the default options")
         self._image, self._options = image, options
-        self._colors = planar(image)
-        self._whole = np.s_[0 : image.shape[0], 0 : image.shape[1]]
+        self._colors = model_colors(image, options)
+        self._whole = _whole(image)
         self._kept: tuple[np.ndarray, Graph] | None = None
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
-        level = Level(scene, self._whole, 1)
-        labels = ~level.background
-        if labels.all():  # The paper needs some background to learn from.
-            labels = ~level.rim
-        models = Models.from_kmeans(self._colors, labels, self._options.components, _NOISE)
+        labels = _first_labels(Level(scene, self._whole, 1))
+        models = Models.start(self._colors, labels, self._options, _NOISE)
         return self._result(self._iterate(scene.trimap, labels, models, fitted=True))
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
@@ -71,8 +95,7 @@ class Published:
         return self._result(self._iterate(scene.trimap, mask, models, fitted=False))
 
     def _models(self, labels: np.ndarray, findings: Findings) -> Models:
-        components = self._options.components
-        return findings.models or Models.from_kmeans(self._colors, labels, components, _NOISE)
+        return findings.models or Models.start(self._colors, labels, self._options, _NOISE)
 
     def _iterate(
         self,
@@ -98,3 +121,43 @@ class Published:
 
     def _result(self, outcome: Outcome) -> Result:
         return Result(self._whole, outcome.labels, Findings(outcome.models, outcome.energies))
+
+
+class PublishedDense:
+    """The same loop with a dense CRF, at a capped size. Bands and strokes are the default's."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
+        level = self._level(scene)
+        return self._run(level, _first_labels(level))
+
+    def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
+        return spread(scene, mask, marks, self._options)
+
+    def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
+        level = self._level(scene)
+        return self._run(level, (level.share_of(mask) >= 0.5) & level.free | level.foreground)
+
+    def _level(self, scene: Scene) -> Level:
+        whole = _whole(scene.image)
+        return Level(scene, whole, extent(whole) / _DENSE_SIZE)
+
+    def _run(self, level: Level, labels: np.ndarray) -> Result:
+        options = self._options
+        colors, graph = model_colors(level.image, options), DenseGraph(level, _JOINING, options)
+        models = Models.start(colors, labels, options, _NOISE)
+        labels, models, energies = iterate(
+            graph, colors, labels, models, rounds=options.iterations, fitted=True
+        )
+        return Result(*descend(level, labels, models, options), Findings(models, energies))
+
+
+def _whole(image: np.ndarray) -> Window:
+    return np.s_[0 : image.shape[0], 0 : image.shape[1]]
+
+
+def _first_labels(level: Level) -> np.ndarray:
+    """All that may be foreground. The paper needs some background to learn from, if only a rim."""
+    return ~(level.background if level.background.any() else level.rim)

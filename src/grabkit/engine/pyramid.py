@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from grabkit.affinity.contrast import differences, likeness
+from grabkit.affinity.perceptual import lab_differences
 from grabkit.color import planar
 from grabkit.color.local import leaning, side_colors
 from grabkit.engine.graph import Graph
-from grabkit.engine.iterate import Models
 from grabkit.engine.level import Level
+from grabkit.engine.models import Models, model_colors
 from grabkit.maps.parts import bounds, dilate
 from grabkit.maps.resample import interpolate
 from grabkit.maps.window import Window
@@ -67,21 +68,23 @@ def _cut_band(
     free = (inherited >= 2) & fine.free
     labels = (inherited & 1).view(bool) & fine.free | fine.foreground
 
+    measure = lab_differences if options.affinity == "lab" else differences
+
     def affinity(pixels: np.ndarray) -> np.ndarray:
-        squares = differences(fine.image, pixels, chroma=_CHROMA)
+        squares = measure(fine.image, pixels, chroma=_CHROMA)
         typical = squares.sum() / max(squares.size, 1) + 1
         return likeness(squares, typical / _SHARPNESS) + np.float32(_FLOOR)
 
     graph = Graph(free, affinity, options.smoothness * _SMOOTHNESS, options.neighbors)
-    colors = planar(fine.image.reshape(-1, 3).take(graph.pixels, axis=0))
+    nodes = fine.image.reshape(-1, 3).take(graph.pixels, axis=0)
     row, column = np.divmod(graph.pixels.astype(np.uint32), np.uint32(fine.shape[1]))
     parents = rows.take(row) * coarse.shape[1] + columns.take(column)
     mixed = dilate(rough) & dilate(~rough)
     means = side_colors(coarse.image, rough + 2 * mixed.view(np.uint8), np.flatnonzero(near))
-    gain = _LOCAL * leaning(colors, means, parents, _LOCAL_NOISE)
+    gain = _LOCAL * leaning(planar(nodes), means, parents, _LOCAL_NOISE)
     gain += _PRIOR * interpolate(depth, y, x, graph.pixels)
     if models:
-        gain += _COLOR * models.gain(colors).clip(-_COLOR_LIMIT, _COLOR_LIMIT)
+        gain += _COLOR * models.gain(model_colors(nodes, options)).clip(-_COLOR_LIMIT, _COLOR_LIMIT)
     return graph.cut(gain, labels)
 
 

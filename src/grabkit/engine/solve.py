@@ -3,10 +3,11 @@
 import numpy as np
 
 from grabkit.edits import Enclose
-from grabkit.engine.coarse import CoarseToFine, first_guess
-from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Scene
+from grabkit.engine.coarse import VOTING_SIZE, CoarseToFine, first_guess
+from grabkit.engine.edges import Edges
+from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Level, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
-from grabkit.engine.published import Published
+from grabkit.engine.published import Published, PublishedDense
 from grabkit.engine.start import sigmoid
 from grabkit.hints import Box
 from grabkit.maps.draw import draw_polygon
@@ -16,7 +17,9 @@ from grabkit.options import Options
 
 
 def method_for(image: np.ndarray, options: Options) -> Method:
-    return Published(image, options) if options.full_resolution else CoarseToFine(options)
+    if not options.full_resolution:
+        return CoarseToFine(options)
+    return PublishedDense(options) if options.neighbors == "dense" else Published(image, options)
 
 
 def enclose(scene: Scene, enclosure: Enclose, *, marked: bool = True) -> np.ndarray:
@@ -87,7 +90,8 @@ def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray) -> float:
     """The IoU of `mask` with the first guess's probabilities: low where either is in doubt."""
     if not (mask.any() and (box := _possible(scene.trimap))):
         return 0.0
-    edges, odds = first_guess(scene, box, boxed=_boxed(enclosure, scene.trimap, box))
+    edges = Edges(Level.with_context(scene, box, VOTING_SIZE))
+    odds = first_guess(edges, boxed=_boxed(enclosure, scene.trimap, box))
     share = edges.level.share_of(mask)
     chance = np.where(edges.level.free, sigmoid(odds), edges.level.foreground)
     return float(np.minimum(share, chance).sum() / np.maximum(share, chance).sum())

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabkit.color import planar
 from grabkit.engine.edges import Cutting, Edges
-from grabkit.engine.iterate import Models
 from grabkit.engine.level import Level
+from grabkit.engine.models import Models, model_colors
 from grabkit.engine.start import top_share
 from grabkit.maps.parts import bounds, dilate, drop_specks
 from grabkit.options import Options
@@ -57,13 +56,13 @@ def _candidates(edges: Edges, odds: np.ndarray, options: Options) -> np.ndarray:
     """One round of refitting and cutting for each shift. Each reuses the last one's flow."""
     level = edges.level
     graph = edges.graph(level.free, _CUTTING, options)
-    colors = planar(level.image)
+    colors = model_colors(level.image, options)
     nodes, guess = colors.take(graph.pixels, axis=1), odds.take(graph.pixels)
     least = top_share(odds[level.free], 0.1)
     masks, models = [], None
     for shift in _SHIFTS:
         start = level.foreground | level.free & (odds >= min(-shift, least))
-        models = models or Models.from_kmeans(colors, start, options.components, _NOISE, _SAMPLES)
+        models = models or Models.start(colors, start, options, _NOISE, _SAMPLES)
         models = models.refit(colors, start, _SAMPLES)
         labels = graph.cut(models.gain(nodes) + _GUESS * (guess + shift), start)
         labels = labels if labels.any() else start

@@ -47,6 +47,28 @@ def interpolate(field: np.ndarray, y: np.ndarray, x: np.ndarray, at: np.ndarray)
     return samples
 
 
+def resize(field: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """An (h, w) map stretched bilinearly to `shape`, as float32."""
+    y, x = (
+        np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
+        for old, new in zip(field.shape, shape, strict=True)
+    )
+    return sample(field, y, x)
+
+
+def sample(field: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Bilinear float32 samples of a map, at every point of the grid `y` by `x`."""
+    for at, axis in (x, 1), (y, 0):  # Whole rows last, when there are the most.
+        before = at.astype(np.intp)
+        share = np.expand_dims((at - before).astype(np.float32), 1 - axis)
+        after = field.take(before + 1, axis, mode="clip").astype(np.float32, copy=False)
+        field = field.take(before, axis).astype(np.float32, copy=False)
+        after -= field
+        after *= share
+        field += after
+    return field
+
+
 @kernel
 def _cell_means(
     rows: np.ndarray, ys: np.ndarray, xs: np.ndarray, sums: np.ndarray, means: np.ndarray
