@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grabkit import edits, mincut, opencv
+    from grabkit import edits, matting, mincut, opencv
     from grabkit.contours import gpb
     from grabkit.densecrf import dense_crf
     from grabkit.hints import Box
     from grabkit.io import Photo
+    from grabkit.matting import matte
     from grabkit.options import Options
     from grabkit.selection import Selection, segment
+    from grabkit.warm import warm_up
 
 __all__ = [
     "Box",
@@ -21,9 +23,12 @@ __all__ = [
     "dense_crf",
     "edits",
     "gpb",
+    "matte",
+    "matting",
     "mincut",
     "opencv",
     "segment",
+    "warm_up",
 ]
 
 # Loaded on first use, so that importing the package pays for neither Numba nor libvips.
@@ -34,7 +39,9 @@ _HOMES = {
     "Selection": "selection",
     "dense_crf": "densecrf",
     "gpb": "contours",
+    "matte": "matting",
     "segment": "selection",
+    "warm_up": "warm",
 }
 
 

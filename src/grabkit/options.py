@@ -1,6 +1,7 @@
 """The settings of a cut."""
 
 import math
+import os
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, get_args
@@ -35,6 +36,20 @@ class Options:
         The most rounds of refitting and cutting. The loop ends sooner if the energy settles.
     full_resolution : bool
         Run the published loop on every pixel, instead of on a small copy and then in bands.
+    prior : "sam2"
+        Let a neural network say which object is meant. It needs the `sam` extra, and seconds.
+    checkpoint : str
+        The prior's weights: a name on huggingface.co, or a folder. Left out, it is SAM 2.1 tiny.
+    matting : "border", "fine" or "none"
+        How the edges of a cut-out are softened. "fine" follows hair and fur; "none" is hard.
+    feather : float
+        Blur the cut-out's edge by a Gaussian with this sigma, in pixels.
+    grow : int
+        Move the outline outwards by this many pixels, or if negative, inwards.
+    fill_holes : bool
+        Fill what the object surrounds, unless it is marked as background.
+    largest_part : bool
+        Drop all parts but the largest, unless they are marked as foreground.
 
     Examples
     --------
@@ -52,6 +67,13 @@ class Options:
     affinity: Literal["rgb", "lab", "gpb"] = "rgb"
     iterations: int = 2
     full_resolution: bool = False
+    prior: Literal["sam2"] | None = None
+    checkpoint: str | None = None
+    matting: Literal["border", "fine", "none"] = "border"
+    feather: float = 0.0
+    grow: int = 0
+    fill_holes: bool = False
+    largest_part: bool = False
 
     @classmethod
     def paper(cls, **overrides: Any) -> Self:
@@ -62,6 +84,10 @@ class Options:
     def best(cls, **overrides: Any) -> Self:
         """The most accurate combination, whatever it costs in time."""
         return replace(cls(affinity="gpb"), **overrides)
+
+    def unfinished(self) -> Self:
+        """These options with the default matting and finishing: all that the cut depends on."""
+        return replace(self, **{name: getattr(Options, name) for name in FINISHING})
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -81,14 +107,21 @@ class Options:
                 'affinity "gpb" weighs the contour between touching pixels, but neighbors "dense" '
                 "joins distant ones, by their colours; choose one of the two"
             )
+        if self.checkpoint and not self.prior:
+            return 'checkpoint is for a prior; add prior "sam2", or leave checkpoint out'
         return None
 
+
+FINISHING = "matting", "feather", "grow", "fill_holes", "largest_part"
+"""The fields of `Options` that act after the cut."""
 
 RANGES: dict[str, tuple[float, float]] = {
     "smoothness": (0, 1e6),
     "components": (1, 256),
     "bins": (2, 64),
     "iterations": (1, math.inf),
+    "feather": (0, 200),
+    "grow": (-200, 200),
 }
 """The least and the most of each number in `Options`."""
 
@@ -107,6 +140,10 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
         span = f"from {least:g} to {most:,.0f}" if most < math.inf else f"of {least:g} or more"
         wanted = f"a {'whole ' * (int in kinds)}number {span}"
         wanted += ", or one for each side" * (name == "components")
+    elif kinds[0] is str:
+        if isinstance(value, str | os.PathLike) and os.fspath(value):
+            return os.fspath(value)
+        wanted = "a name or a path"
     else:
         choices = (True, False) if kind is bool else get_args(kinds[0]) or kinds
         if isinstance(value, str | Real) or getattr(value, "shape", None) == ():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,8 +13,10 @@ import numpy as np
 from grabkit import NoObjectWarning, io
 from grabkit.edits import Configure, Edit, Enclose, Refine, Stroke
 from grabkit.engine import solve
+from grabkit.engine.finish import Matte, final_mask
+from grabkit.engine.guided import rough_guide
 from grabkit.engine.history import Difference
-from grabkit.engine.level import INSIDE, Scene, paint
+from grabkit.engine.level import INSIDE, Guide, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Method
 from grabkit.hints import Box
 from grabkit.maps.draw import draw_stroke
@@ -30,6 +33,7 @@ def segment(
     foreground: io.Source | None = None,
     background: io.Source | None = None,
     trimap: io.Source | None = None,
+    mask: io.Source | None = None,
     options: Options | None = None,
     channels: Literal["rgb", "bgr"] = "rgb",
 ) -> Selection:
@@ -47,6 +51,8 @@ def segment(
         Pixels that are surely object, and surely not. Where both are marked, background wins.
     trimap : picture
         The same in one: white on the object, black off it, grey where undecided.
+    mask : bool array, probabilities or picture
+        A rough mask, of any size with the photo's aspect. It is a guess, which the cut improves.
     channels
         "bgr" for an array from OpenCV.
 
@@ -74,7 +80,8 @@ def segment(
     for name, source in ("foreground", foreground), ("background", background):
         if source is not None:
             marks.append((io.read_marks(source, shape, name=name), name == "foreground"))
-    selection = Selection(photo, enclosure, marks, options)
+    guide = None if mask is None else rough_guide(io.read_mask(mask, shape), shape)
+    selection = Selection(photo, enclosure, marks, options, guide)
     selection._warn_if_empty(stacklevel=3)
     return selection
 
@@ -107,18 +114,18 @@ class Selection:
         enclosure: Enclose,
         marks: Sequence[tuple[np.ndarray, bool]],
         options: Options,
+        guide: Guide | None = None,
     ) -> None:
         self.photo = photo
-        self._method = options, solve.method_for(photo.rgb8, options)
+        self._method = options.unfinished(), solve.method_for(photo.rgb8, options)
         blank = np.broadcast_to(np.uint8(0), (photo.height, photo.width))
-        scene = Scene(photo.rgb8, blank, photo.transparent)
+        scene = Scene(photo.rgb8, blank, photo.transparent, guide)
         scene = scene._replace(trimap=solve.enclose(scene, enclosure, marked=False))
         for painted, side in sorted(marks, key=lambda mark: not mark[1]):
             paint(scene.trimap, painted & scene.opaque(np.s_[:, :]), foreground=side)
         change, findings = solve.cut_afresh(self._method[1], scene, enclosure, marked=bool(marks))
         self._scene, self._mask = scene._replace(trimap=change.trimap), change.mask
         self._state = _State(enclosure, options, findings)
-        self._certainty: float | None = None  # Worked out when first asked for.
         self._lent = False  # Whether a caller may still hold the mask.
         self._steps: list[_Step] = []
         self._done = 0  # The steps after these were undone.
@@ -127,16 +134,15 @@ class Selection:
     def mask(self) -> np.ndarray:
         """(H, W) bool, true on the object. It is read-only, and later edits leave it as it is."""
         self._lent = True
-        view = self._mask.view()
+        view = self._final.view()
         view.flags.writeable = False
         return view
 
-    @property
+    @cached_property
     def certainty(self) -> float:
         """From 0 to 1: how far to trust the mask. Of many, check the lowest by eye first."""
-        if self._certainty is None:
-            self._certainty = solve.certainty(self._scene, self._state.enclosure, self._mask)
-        return self._certainty
+        enclosure, _, findings = self._state
+        return solve.certainty(self._scene, enclosure, self._mask, findings)
 
     @property
     def energies(self) -> list[float]:
@@ -173,7 +179,10 @@ class Selection:
         self._apply(Enclose(self._state.enclosure.box, lasso))  # type: ignore[arg-type]
 
     def set_options(self, options: Options) -> None:
-        """Cut afresh with other options. Marks, the box and the lasso stay."""
+        """Cut afresh with other options. Marks, the box and the lasso stay.
+
+        If only matting and finishing change, the cut stays too.
+        """
         self._apply(Configure(options))
 
     def refine(self) -> None:
@@ -201,16 +210,16 @@ class Selection:
         return True
 
     def alpha(self) -> np.ndarray:
-        """(H, W) float32 in 0..1: the mask, times the photo's own opacity."""
-        return io.combined_alpha(self.photo, self._mask)
+        """(H, W) float32 in 0..1: the matte, times the photo's own opacity."""
+        return io.combined_alpha(self.photo, self._matte.alpha())
 
     def cutout(self) -> np.ndarray:
         """(H, W, 4) RGBA at the photo's depth, with straight alpha. Removed pixels are zero."""
-        return io.cutout(self.photo, self._mask)
+        return io.cutout(*self._matte.foreground(self.photo))
 
     def overlay(self) -> np.ndarray:
         """(H, W, 3) uint8: the photo with the object outlined and the rest tinted."""
-        return io.overlay(self.photo, self._mask)
+        return io.overlay(self.photo, self._final)
 
     def save(
         self,
@@ -229,11 +238,26 @@ class Selection:
         crop
             Crop to the object, leaving a margin of this many pixels.
         """
-        io.save(self.photo, self._mask, path, kind=kind, background=background, crop=crop)
+        photo, alpha = self.photo, self._final
+        if kind == "cutout":
+            photo, alpha = self._matte.foreground(photo)
+        elif kind == "alpha":
+            alpha = self._matte.alpha()
+        io.save(photo, alpha, path, kind=kind, background=background, crop=crop)
 
     def __repr__(self) -> str:
         size = f"{self.photo.width} x {self.photo.height}"
-        return f"<Selection of {np.count_nonzero(self._mask)} pixels in {size}, {self._done} edits>"
+        return (
+            f"<Selection of {np.count_nonzero(self._final)} pixels in {size}, {self._done} edits>"
+        )
+
+    @cached_property
+    def _final(self) -> np.ndarray:
+        return final_mask(self._scene, self._mask, self.options)
+
+    @cached_property
+    def _matte(self) -> Matte:
+        return Matte(self._scene, self._mask, self.options)
 
     def _apply(self, edit: Any) -> None:
         scene, (enclosure, options, findings) = self._scene, self._state
@@ -242,6 +266,9 @@ class Selection:
                 change = self._brush(edit)
             case Refine():
                 change, findings = solve.refine(self._by(options), scene, self._mask, findings)
+            case Configure(new) if new != options and new.unfinished() == options.unfinished():
+                nothing = np.s_[0:0, 0:0]
+                change, options = Change(nothing, self._mask[nothing], scene.trimap[nothing]), new
             case Enclose() | Configure():
                 enclosure = edit if isinstance(edit, Enclose) else enclosure
                 options = edit.options if isinstance(edit, Configure) else options
@@ -273,8 +300,8 @@ class Selection:
         return self._by(options).correct(scene, self._mask, marks, findings)
 
     def _by(self, options: Options) -> Method:
-        if self._method[0] != options:
-            self._method = options, solve.method_for(self._scene.image, options)
+        if self._method[0] != options.unfinished():
+            self._method = options.unfinished(), solve.method_for(self._scene.image, options)
         return self._method[1]
 
     def _move(self, step: _Step, state: _State, done: int) -> None:
@@ -282,7 +309,9 @@ class Selection:
             self._mask, self._lent = self._mask.copy(), False
         step.mask.apply(self._mask)
         step.trimap.apply(self._scene.trimap)
-        self._state, self._done, self._certainty = state, done, None
+        self._state, self._done = state, done
+        for worked_out in "certainty", "_final", "_matte":
+            vars(self).pop(worked_out, None)
 
     def _warn_if_empty(self, *, stacklevel: int) -> None:
         if not self._mask.any():

@@ -34,6 +34,7 @@ def cut(
     foreground: Annotated[Path | None, HINT] = None,
     background: Annotated[Path | None, HINT] = None,
     trimap: Annotated[Path | None, HINT] = None,
+    mask: Annotated[Path | None, HINT] = None,
     preset: Preset = "default",
     overrides: Overrides = None,
 ) -> None:
@@ -65,11 +66,13 @@ def cut(
         The same, with marks on what is to be removed.
     trimap
         A picture of the photo's size: white on the object, black off it, grey where undecided.
+    mask
+        A rough mask to improve on, of any size with the photo's aspect.
     """
     from grabkit.io import check_output  # Help needs no NumPy.
 
     options = choose(preset, overrides)
-    inputs = photo, foreground, background, trimap
+    inputs = photo, foreground, background, trimap, mask
     check_output(output, inputs=inputs, kind=kind, background=backdrop, crop=crop)
     selection = grabkit.segment(
         photo,
@@ -78,6 +81,7 @@ def cut(
         foreground=foreground,
         background=background,
         trimap=trimap,
+        mask=mask,
         options=options,
     )
     with writing():

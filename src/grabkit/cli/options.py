@@ -6,21 +6,37 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_type_h
 from cyclopts import Group, Parameter
 
 from grabkit import Options
+from grabkit.cli.coordinates import numbers
 
 GROUP = Group("Algorithm", sort_key=3)
-PRESETS = {"default": Options(), "paper": Options.paper()}
+PRESETS = {"default": Options(), "paper": Options.paper(), "best": Options.best()}
 Preset = Annotated[
-    Literal["default", "paper"],
+    Literal["default", "paper", "best"],
     Parameter(
         group=GROUP,
-        help="The tuned method, or GrabCut as published. The other flags here override it.",
+        help="The tuned method, the published one, or the most accurate. Other flags override it.",
     ),
 ]
 
 
 def _defaults(name: str) -> str:
-    default, paper = (getattr(options, name) for options in PRESETS.values())
-    return f"{default}" if default == paper else f"{default}; paper: {paper}"
+    default = getattr(Options, name)
+    others = {preset: getattr(options, name) for preset, options in PRESETS.items()}
+    return "; ".join(
+        [f"{default}"] + [f"{key}: {own}" for key, own in others.items() if own != default]
+    )
+
+
+def _flag(name: str, kind: Any) -> Any:
+    shown = Parameter(show_default=getattr(Options, name) is not None and _defaults(name))
+    if name == "components":
+        return Annotated[Any, shown, numbers("K|FOREGROUND,BACKGROUND", _components)]
+    return Annotated[kind, shown, Parameter(allow_leading_hyphen=name == "grow")]
+
+
+def _components(counts: list[float]) -> Any:
+    whole = [int(count) if count.is_integer() else count for count in counts]
+    return whole[0] if len(whole) == 1 else whole
 
 
 if TYPE_CHECKING:
@@ -30,10 +46,7 @@ else:
     _types = get_type_hints(Options)
     Fields = TypedDict(
         "Fields",
-        {
-            name: Annotated[_types[name], Parameter(show_default=_defaults(name))]
-            for name in (field.name for field in fields(Options))
-        },
+        {field.name: _flag(field.name, _types[field.name]) for field in fields(Options)},
         total=False,
     )
     Fields.__doc__ = Options.__doc__

@@ -14,7 +14,7 @@ from grabkit.contours.angles import even_out, strongest, thin
 from grabkit.contours.discs import WHOLE, half_disc_gradients, sharpen
 from grabkit.contours.spectral import spectral_gradients
 from grabkit.contours.textons import TEXTONS, textons
-from grabkit.maps.resample import cell_means, resize
+from grabkit.maps.resample import Shrunk, resize
 
 # The published weights. Rows are L, a, b and texture; columns are the discs below.
 _DISCS = (3, 1), (5, 1), (5, 2), (10, 2)  # The radius in cells, and a cell's side in pixels.
@@ -72,19 +72,10 @@ def gpb(image: io.Source | io.Photo, *, most_pixels: int = 250_000) -> np.ndarra
     """
     if not (isinstance(most_pixels, Integral) and 1 <= most_pixels <= 4_000_000):
         raise ValueError(f"most_pixels is {most_pixels!r}; use a whole number from 1 to 4,000,000")
-    small = full = io.Photo.open(image).rgb8
-    shape = full.shape[:2]
-    if (cell := np.sqrt(full.size / 3 / most_pixels)) > 1:
-        counts = [min(max(int(size / cell), 1), most_pixels) for size in shape]
-        ys, xs = (np.arange(n + 1) * size // n for n, size in zip(counts, shape, strict=True))
-        small = cell_means(full, ys, xs)
-    strength, which = strongest(oriented_gpb(small))
-    if small is not full:
-        rows, columns = (
-            np.arange(n).repeat(np.diff(e)) for n, e in zip(counts, (ys, xs), strict=True)
-        )
-        strength, which = resize(strength, shape), which.take(columns, axis=1).take(rows, axis=0)
-    return even_out(thin(strength, which))
+    colors = io.Photo.open(image).rgb8
+    copy = Shrunk(colors.shape, most_pixels)
+    strength, which = strongest(oriented_gpb(copy.means(colors)))
+    return even_out(thin(resize(strength, colors.shape[:2]), copy.spread(which)))
 
 
 def oriented_gpb(image: np.ndarray) -> np.ndarray:

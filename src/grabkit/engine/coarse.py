@@ -11,8 +11,9 @@ from grabkit.engine.contours import Contours
 from grabkit.engine.correct import spread
 from grabkit.engine.dense import DenseGraph, Joining
 from grabkit.engine.edges import Cutting, Edges
+from grabkit.engine.guided import guess_guided, guide_bounds, weights_of
 from grabkit.engine.iterate import iterate
-from grabkit.engine.level import FOREGROUND, Level, Scene
+from grabkit.engine.level import FOREGROUND, Guide, Level, Scene
 from grabkit.engine.marked import SCRIBBLES, TRIMAP, guess_marked, is_trimap
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Result
 from grabkit.engine.models import Models, model_colors
@@ -21,7 +22,7 @@ from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
 from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
 from grabkit.maps.smooth import blur
-from grabkit.maps.window import Window, extent, overlap
+from grabkit.maps.window import Window, extent, overlap, union
 from grabkit.options import Options
 
 VOTING_SIZE = 56  # Cells along the side of a square box.
@@ -56,6 +57,7 @@ class Finish(NamedTuple):
     cutting: Cutting
     speck: float  # Parts under this share of the largest are dropped, unless they are marked.
     thin_parts: bool
+    doubted: bool = True  # Whether there may be no object at all.
 
 
 # Marks alone show too little of the background to tell a thin part from it.
@@ -70,6 +72,8 @@ class CoarseToFine:
         self._contours: tuple[Window, Contours] | None = None  # Of the last box.
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
+        if scene.guide:
+            return self._guided(scene, box, scene.guide)
         edges = self._edges(scene, box, box, VOTING_SIZE)
         small, odds = edges.level, first_guess(edges, boxed=boxed)
         if _by_marks(small, boxed):
@@ -94,9 +98,29 @@ class CoarseToFine:
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         if not (found := bounds(mask)):
             return NOTHING
+        if scene.guide:
+            return self._guided(scene, box, scene.guide, mask)
         edges = self._edges(scene, box, found, _WORKING_SIZE)
         share = edges.level.share_of(mask)
         return self._finish(edges, share >= 0.5, 2 * _staying(share), _FROM_MASK)
+
+    def _guided(
+        self, scene: Scene, box: Window, guide: Guide, mask: np.ndarray | None = None
+    ) -> Result:
+        """Follow `guide`, or where strokes have overruled it, the present `mask`."""
+        found = guide_bounds(guide) if mask is None else bounds(mask)
+        if marks := bounds(scene.trimap & FOREGROUND):
+            found = union(found or marks, marks)
+        if not (found and scene.trimap[overlap(found, box)].size):
+            return NOTHING
+        weights = weights_of(guide)
+        edges = self._edges(scene, box, found, weights.size)
+        prior = guess_guided(edges, guide)
+        if mask is not None:
+            side = 2 * blur(edges.level.share_of(mask), 1.5) - 1
+            prior = np.where(side * prior < 0, -prior * np.square(side) + 4 * side, prior)
+        how = Finish(weights.cutting, speck=0, thin_parts=False, doubted=False)
+        return self._finish(edges, prior > 0, prior, how)
 
     def _edges(self, scene: Scene, box: Window, found: Window, size: int) -> Edges:
         """A level over the part of `box` round what was `found`."""
@@ -125,7 +149,8 @@ class CoarseToFine:
         )
         marks = level.flags & FOREGROUND != 0
         labels = drop_specks(labels, how.speck, keep=marks)
-        if not (marks.any() or stands_out(level, labels, partial(models.gain, colors))):
+        doubted = how.doubted and not marks.any()
+        if doubted and not stands_out(level, labels, partial(models.gain, colors)):
             return NOTHING._replace(findings=Findings(None, energies))
         if how.thin_parts:
             labels, models = _with_thin_parts(edges, colors, labels, models)

@@ -1,6 +1,5 @@
 """A window of the photo and its trimap, at some resolution."""
 
-import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,12 +9,21 @@ from grabkit.color.palette import Palette
 from grabkit.maps.parts import dilate
 from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, sample
 from grabkit.maps.smooth import blur
-from grabkit.maps.window import Window, extent
+from grabkit.maps.window import Window, extent, grown
 
 # The bits of a trimap. A pixel with none is outside the box, or transparent: sure background.
 # A mark overrules INSIDE but leaves it set, so that erasing the mark can bring it back.
 INSIDE, FOREGROUND, BACKGROUND = 1, 2, 4
 MARKS = FOREGROUND | BACKGROUND
+
+
+class Guide(NamedTuple):
+    """Where the object roughly is."""
+
+    window: Window
+    odds: np.ndarray  # (h, w) float32 log odds, stretched over the window
+    confidence: float = 1.0
+    learned: bool = False
 
 
 class Scene(NamedTuple):
@@ -24,6 +32,7 @@ class Scene(NamedTuple):
     image: np.ndarray  # (H, W, 3) uint8
     trimap: np.ndarray  # (H, W) uint8
     transparent: np.ndarray | None = None  # (H, W) bool
+    guide: Guide | None = None
 
     def opaque(self, window: Window) -> np.ndarray:
         """The pixels of `window` that could be foreground at all."""
@@ -33,11 +42,7 @@ class Scene(NamedTuple):
 
     def grow(self, window: Window, margin: float) -> Window:
         """`window` with `margin` pixels more on each side, as far as the photo goes."""
-        rows, columns = (
-            slice(max(side.start - math.ceil(margin), 0), min(side.stop + math.ceil(margin), size))
-            for side, size in zip(window, self.trimap.shape, strict=True)
-        )
-        return rows, columns
+        return grown(window, margin, self.trimap.shape)
 
 
 def paint(trimap: np.ndarray, painted: np.ndarray, *, foreground: bool) -> None:

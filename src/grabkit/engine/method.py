@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from grabkit.engine.level import Scene
+from grabkit.engine.level import Guide, Scene
 from grabkit.engine.models import Models
 from grabkit.maps.window import Window
 
@@ -14,6 +14,7 @@ class Findings(NamedTuple):
 
     models: Models | None = None
     energies: tuple[float, ...] = ()
+    guide: Guide | None = None  # If it is not the scene's.
 
 
 class Result(NamedTuple):

@@ -8,6 +8,7 @@ from grabkit.engine.contours import Contours
 from grabkit.engine.correct import spread
 from grabkit.engine.dense import DenseGraph, Joining
 from grabkit.engine.graph import Graph
+from grabkit.engine.guided import guide_odds, guide_prior
 from grabkit.engine.iterate import Outcome, iterate
 from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
@@ -77,7 +78,7 @@ class Published:
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
         labels = _first_labels(Level(scene, self._whole, 1))
         models = Models.start(self._colors, labels, self._options, _NOISE)
-        return self._result(self._iterate(scene.trimap, labels, models, fitted=True))
+        return self._result(self._iterate(scene, labels, models, fitted=True))
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
         trimap, labels = scene.trimap.copy(), mask.copy()
@@ -87,26 +88,28 @@ class Published:
             reach = scene.grow(marks.window, np.sqrt(mask.sum()) / 2 + extent(marks.window))
             trimap[reach] |= INSIDE * scene.opaque(reach).view(np.uint8)
         models = self._models(labels, findings)
-        labels = self._iterate(trimap, labels, models, fitted=True, rounds=1).labels
+        labels = self._iterate(
+            scene._replace(trimap=trimap), labels, models, fitted=True, rounds=1
+        ).labels
         return Change(self._whole, labels, trimap)
 
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
         models = self._models(mask, findings)
-        return self._result(self._iterate(scene.trimap, mask, models, fitted=False))
+        return self._result(self._iterate(scene, mask, models, fitted=False))
 
     def _models(self, labels: np.ndarray, findings: Findings) -> Models:
         return findings.models or Models.start(self._colors, labels, self._options, _NOISE)
 
     def _iterate(
         self,
-        trimap: np.ndarray,
+        scene: Scene,
         labels: np.ndarray,
         models: Models,
         *,
         fitted: bool,
         rounds: int = 0,
     ) -> Outcome:
-        inside = trimap & INSIDE != 0
+        trimap, inside = scene.trimap, scene.trimap & INSIDE != 0
         # Taken out while in use, so that Ctrl-C cannot leave a half-updated flow behind.
         kept, self._kept = self._kept, None
         if kept is None or not np.array_equal(kept[0], inside):
@@ -115,7 +118,10 @@ class Published:
         graph.pin(trimap & MARKS != 0)
         labels = labels & (trimap == INSIDE) | (trimap & FOREGROUND != 0)
         rounds = rounds or self._options.iterations
-        outcome = iterate(graph, self._colors, labels, models, rounds=rounds, fitted=fitted)
+        prior = _prior(Level(scene, self._whole, 1))
+        outcome = iterate(
+            graph, self._colors, labels, models, rounds=rounds, prior=prior, fitted=fitted
+        )
         self._kept = kept
         return outcome
 
@@ -149,7 +155,13 @@ class PublishedDense:
         colors, graph = model_colors(level.image, options), DenseGraph(level, _JOINING, options)
         models = Models.start(colors, labels, options, _NOISE)
         labels, models, energies = iterate(
-            graph, colors, labels, models, rounds=options.iterations, fitted=True
+            graph,
+            colors,
+            labels,
+            models,
+            rounds=options.iterations,
+            prior=_prior(level),
+            fitted=True,
         )
         return Result(*descend(level, labels, models, options), Findings(models, energies))
 
@@ -160,4 +172,10 @@ def _whole(image: np.ndarray) -> Window:
 
 def _first_labels(level: Level) -> np.ndarray:
     """All that may be foreground. The paper needs some background to learn from, if only a rim."""
+    if level.scene.guide:
+        return (guide_odds(level.scene.guide, level) > 0) & level.free | level.foreground
     return ~(level.background if level.background.any() else level.rim)
+
+
+def _prior(level: Level) -> np.ndarray | None:
+    return guide_prior(level.scene.guide, level) if level.scene.guide else None

@@ -5,6 +5,7 @@ import numpy as np
 from grabkit.edits import Enclose
 from grabkit.engine.coarse import VOTING_SIZE, CoarseToFine, first_guess
 from grabkit.engine.edges import Edges
+from grabkit.engine.guided import guide_odds
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Level, Scene
 from grabkit.engine.method import NOTHING, Change, Findings, Marks, Method, Result
 from grabkit.engine.published import Published, PublishedDense
@@ -17,9 +18,15 @@ from grabkit.options import Options
 
 
 def method_for(image: np.ndarray, options: Options) -> Method:
-    if not options.full_resolution:
-        return CoarseToFine(options)
-    return PublishedDense(options) if options.neighbors == "dense" else Published(image, options)
+    method: Method = CoarseToFine(options)
+    if options.full_resolution:
+        dense = options.neighbors == "dense"
+        method = PublishedDense(options) if dense else Published(image, options)
+    if options.prior:
+        from grabkit.priors.sam import Prompted  # It brings torch.
+
+        return Prompted(method, options)
+    return method
 
 
 def enclose(scene: Scene, enclosure: Enclose, *, marked: bool = True) -> np.ndarray:
@@ -86,15 +93,17 @@ def erase(
     return Change(fresh.window, mask, fresh.trimap | mask.view(np.uint8))
 
 
-def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray) -> float:
-    """The IoU of `mask` with the first guess's probabilities: low where either is in doubt."""
+def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray, findings: Findings) -> float:
+    """The IoU of `mask` with the guide or the first guess: low where either is in doubt."""
     if not (mask.any() and (box := _possible(scene.trimap))):
         return 0.0
-    edges = Edges(Level.with_context(scene, box, VOTING_SIZE))
-    odds = first_guess(edges, boxed=_boxed(enclosure, scene.trimap, box))
-    share = edges.level.share_of(mask)
-    chance = np.where(edges.level.free, sigmoid(odds), edges.level.foreground)
-    return float(np.minimum(share, chance).sum() / np.maximum(share, chance).sum())
+    level, confidence = Level.with_context(scene, box, VOTING_SIZE), 1.0
+    if guide := findings.guide or scene.guide:
+        odds, confidence = guide_odds(guide, level), min(max(guide.confidence, 0), 1)
+    else:
+        odds = first_guess(Edges(level), boxed=_boxed(enclosure, scene.trimap, box))
+    share, chance = level.share_of(mask), np.where(level.free, sigmoid(odds), level.foreground)
+    return float(confidence * np.minimum(share, chance).sum() / np.maximum(share, chance).sum())
 
 
 def _box_window(scene: Scene, enclosure: Enclose) -> Window:

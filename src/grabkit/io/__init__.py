@@ -2,6 +2,7 @@
 
 from grabkit.io.backdrop import Background
 from grabkit.io.marks import read_marks, read_trimap
+from grabkit.io.masks import read_mask
 from grabkit.io.photo import Photo
 from grabkit.io.read import Source
 from grabkit.io.render import combined_alpha, cutout, overlay
@@ -17,6 +18,7 @@ __all__ = [
     "cutout",
     "overlay",
     "read_marks",
+    "read_mask",
     "read_trimap",
     "save",
     "write_picture",

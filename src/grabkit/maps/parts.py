@@ -1,4 +1,4 @@
-"""The connected parts of a mask. Pixels that meet at a corner touch."""
+"""The connected parts of a mask. Pixels that meet at a corner touch, unless `corners` is off."""
 
 import numpy as np
 
@@ -22,19 +22,19 @@ def bounds(mask: np.ndarray) -> Window | None:
     return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
 
 
-def number_parts(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def number_parts(mask: np.ndarray, *, corners: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's part, from 1, and each part's size. What is not in `mask` is 0, of size 0."""
     parts = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), np.int32)
     parts[1:-1, 1:-1] -= mask  # The closed border spares the kernel its edge checks.
     stack = np.empty(mask.size + 1, np.int32)
     sizes = np.empty(mask.size + 1, np.int32)
-    count = _flood(parts.ravel(), parts.shape[1], stack, sizes)
+    count = _flood(parts.ravel(), parts.shape[1], corners, stack, sizes)
     return parts[1:-1, 1:-1], sizes[: count + 1]
 
 
-def parts_touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+def parts_touching(mask: np.ndarray, seeds: np.ndarray, *, corners: bool = True) -> np.ndarray:
     """The parts of `mask` that share a pixel with `seeds`."""
-    parts, sizes = number_parts(mask)
+    parts, sizes = number_parts(mask, corners=corners)
     kept = np.zeros(sizes.size, bool)
     kept[parts[seeds & mask]] = True
     return kept.take(parts)
@@ -69,7 +69,9 @@ def _merge(target: np.ndarray, source: np.ndarray, width: int) -> None:
 
 
 @kernel
-def _flood(parts: np.ndarray, width: int, stack: np.ndarray, sizes: np.ndarray) -> int:
+def _flood(
+    parts: np.ndarray, width: int, corners: bool, stack: np.ndarray, sizes: np.ndarray
+) -> int:
     count = 0
     sizes[0] = 0
     for seed in range(parts.size):
@@ -84,7 +86,7 @@ def _flood(parts: np.ndarray, width: int, stack: np.ndarray, sizes: np.ndarray) 
             for row in range(3):
                 for column in range(3):
                     other = np.uint64(pixel + (row - 1) * width + column - 1)
-                    if parts[other] < 0:
+                    if parts[other] < 0 and (corners or (row + column) & 1):
                         parts[other], stack[np.uint64(depth)] = count, other
                         depth += 1
         sizes[count] = size

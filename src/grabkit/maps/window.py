@@ -23,6 +23,15 @@ def union(first: Window, second: Window) -> Window:
     return rows, columns
 
 
+def grown(window: Window, margin: float, shape: tuple[int, ...]) -> Window:
+    """`window` with `margin` more on each side, as far as a map of `shape` goes."""
+    rows, columns = (
+        slice(max(side.start - math.ceil(margin), 0), min(side.stop + math.ceil(margin), size))
+        for side, size in zip(window, shape, strict=True)
+    )
+    return rows, columns
+
+
 def within(inner: Window, outer: Window) -> Window:
     """`inner`, counted from the corner of `outer`."""
     rows, columns = (

@@ -1,0 +1,38 @@
+"""Matting for hair and fur: a guess from sampled colours, made smooth by closed-form matting."""
+
+import numpy as np
+
+from grabkit.matting.edge import NO_EDGE, Edge
+from grabkit.matting.laplacian import smooth_alpha
+from grabkit.matting.sampling import nearest_pairs, search
+
+MOST_UNKNOWN = 20_000_000  # Pixels, at about 250 bytes each.
+_SWEEPS = 3
+_TRUST = 0.005  # In a guess whose pair fits exactly, and whose colours are far apart.
+_LEAST_TRUST = 1e-5
+_MISFIT = 4.0  # In grey levels: what halves the trust,
+_APART = 100.0  # and how far apart a pair must be for half of it.
+_SNAP = 0.04  # Alpha this near to 0 or 1 is noise.
+
+
+def fine_matte(image: np.ndarray, foreground: np.ndarray, unknown: np.ndarray) -> Edge:
+    """Solve the `unknown` pixels. There must be some sure foreground, and some sure background."""
+    pixels = np.flatnonzero(unknown)
+    if not pixels.size:
+        return NO_EDGE
+    if pixels.size > MOST_UNKNOWN:
+        raise ValueError(
+            f"{pixels.size:,} pixels are undecided, and fine matting takes at most "
+            f"{MOST_UNKNOWN:,}; mark more of them in a trimap, or shrink the photo"
+        )
+    pairs = nearest_pairs(image, foreground, unknown, pixels)
+    search(pairs, _SWEEPS)
+    fore, back = (pairs.known[:, 2:].take(side, 0) for side in pairs.chosen.T)
+    apart = np.einsum("nc,nc->n", fore - back, fore - back)
+    trust = _TRUST * apart / (apart + _APART**2) / (1 + np.square(pairs.misfit / _MISFIT))
+    guess = foreground.astype(np.float32)
+    guess.put(pixels, pairs.alpha)
+    alpha = smooth_alpha(image, guess, unknown, trust + _LEAST_TRUST)
+    pairs.alpha[:] = ((alpha - _SNAP) / (1 - 2 * _SNAP)).clip(0, 1)
+    search(pairs, 1, keep_alpha=True)
+    return Edge(pixels, pairs.alpha, pairs.positions.take(pairs.chosen[:, 0]))

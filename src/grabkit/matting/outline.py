@@ -1,0 +1,72 @@
+"""The closed outlines of a mask, as points with sub-pixel positions."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from grabkit._jit import kernel
+
+_SMOOTHING = 6  # Rounds of averaging with the points before and after,
+_SLACK = 0.45  # in which none moves farther than this, so that no pixel changes sides.
+
+
+class Outlines(NamedTuple):
+    """A point for each side of a pixel that parts the mask from the rest, outline by outline."""
+
+    points: np.ndarray  # (2, L) float32: row and column
+    normals: np.ndarray  # (2, L) float32: of length 1, pointing out of the mask
+    pairs: np.ndarray  # (2, L): the flat positions of the pixel outside, and of the one inside
+    real: np.ndarray  # (L,) bool: false along the frame, where the object may well go on
+    ends: np.ndarray  # Where in the list each outline ends.
+
+    @classmethod
+    def of(cls, mask: np.ndarray) -> Self:
+        padded = np.pad(mask, 1).view(np.uint8)
+        flat, width = padded.ravel(), padded.shape[1]
+        tops = np.flatnonzero(flat[width:] > flat[:-width]) + width
+        size = 2 * tops.size + np.count_nonzero(flat[1:] != flat[:-1])
+        sides, ends = np.empty((2, size), np.int64), np.empty(tops.size, np.int64)
+        ends = ends[: _trace(flat, width, tops, sides, ends)]
+        inner, outer = (np.array(np.divmod(pixels, width), np.float32) - 1 for pixels in sides)
+        real = ((outer >= 0) & (outer < np.array(mask.shape)[:, None])).all(axis=0)
+        pairs = ((sides // width - 1) * mask.shape[1] + sides % width - 1)[::-1]
+        pairs[0] = np.where(real, *pairs)
+
+        starts = ends - np.diff(ends, prepend=0)
+        before, after = np.arange(-1, size - 1), np.arange(1, size + 1)
+        before[starts], after[ends - 1] = ends - 1, starts
+        # Offsets from the middle of each side, which stay exact however large the photo is.
+        middles = (inner + outer) / 2
+        pull = middles.take(before, 1) - middles + (middles.take(after, 1) - middles)
+        moves = np.zeros_like(middles)
+        for _ in range(_SMOOTHING):
+            moves = (pull + moves + moves.take(before, 1) + moves.take(after, 1)) / 3
+            moves = moves.clip(-_SLACK, _SLACK) * (real & real[before] & real[after])
+        points = middles + moves
+        down, right = points.take(after, 1) - points.take(before, 1)
+        normals = np.array([-right, down]) + np.float32(1e-2) * (outer - inner)
+        return cls(points, normals / np.hypot(*normals), pairs, real, ends)
+
+
+@kernel
+def _trace(
+    mask: np.ndarray, width: int, tops: np.ndarray, sides: np.ndarray, ends: np.ndarray
+) -> int:
+    """Walk clockwise from each top side not yet passed. List the pixel within, and that without."""
+    size = count = 0
+    for i in range(tops.size):
+        pixel, ahead, out = tops[i], 1, -width
+        if mask[pixel] == 1:
+            while out != -width or mask[pixel] == 1:
+                mask[pixel] += out == -width
+                sides[0, size], sides[1, size] = pixel, pixel + out
+                size += 1
+                if mask[pixel + ahead + out]:  # Turn left,
+                    pixel, ahead, out = pixel + ahead + out, out, -ahead
+                elif mask[pixel + ahead]:  # go straight on,
+                    pixel += ahead
+                else:  # or turn right.
+                    ahead, out = -out, ahead
+            ends[count] = size
+            count += 1
+    return count

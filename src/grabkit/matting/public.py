@@ -1,0 +1,87 @@
+"""`matte` and `cutout`: check the arguments, and hand over."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from grabkit import io
+from grabkit.maps.resample import resize
+from grabkit.matting.edge import Edge
+from grabkit.matting.soften import soften
+
+Method = Literal["border", "fine", "none"]
+
+
+def matte(
+    image: io.Source | io.Photo,
+    *,
+    mask: io.Source | None = None,
+    trimap: io.Source | None = None,
+    method: Method | None = None,
+    channels: Literal["rgb", "bgr"] = "rgb",
+) -> np.ndarray:
+    """The opacity of an object, as (H, W) float32 in 0..1, from a hard mask or a trimap.
+
+    Parameters
+    ----------
+    image : path, array, PIL image or Photo
+    mask : (H, W) bool array, or a picture
+        The object, right to within a few pixels. `segment(image, mask=...)` takes rougher ones.
+    trimap : picture
+        White on the object, black off it, grey where undecided. Only the grey is solved for.
+    method
+        "border" fits a soft step along the outline of the mask; "fine" follows hair and fur. The
+        default is "fine" with a trimap, and otherwise "border".
+    channels
+        "bgr" for an array from OpenCV.
+
+    Examples
+    --------
+    >>> image = np.tile(np.uint8([200] * 9 + [120] + [40] * 9), (9, 1))
+    >>> matte(image, mask=image > 100)[4, 7:12].round(1)
+    array([1. , 1. , 0.5, 0. , 0. ], dtype=float32)
+    """
+    photo = io.Photo.open(image, channels=channels)
+    hard, edge = _solve(photo, mask, trimap, method)
+    return io.combined_alpha(photo, edge.opacity(hard))
+
+
+def cutout(
+    image: io.Source | io.Photo,
+    *,
+    mask: io.Source | None = None,
+    trimap: io.Source | None = None,
+    method: Method | None = None,
+    channels: Literal["rgb", "bgr"] = "rgb",
+) -> np.ndarray:
+    """As `matte`, but (H, W, 4) RGBA with straight alpha, and no background colour in its edge."""
+    photo = io.Photo.open(image, channels=channels)
+    hard, edge = _solve(photo, mask, trimap, method)
+    return io.cutout(edge.recolored(photo), edge.opacity(hard))
+
+
+def _solve(
+    photo: io.Photo, mask: io.Source | None, trimap: io.Source | None, method: Method | None
+) -> tuple[np.ndarray, Edge]:
+    method = method or ("border" if trimap is None else "fine")
+    if method not in ("border", "fine", "none"):
+        raise ValueError(f'method is {method!r}; use "border", "fine" or "none"')
+    if mask is None and trimap is None:
+        raise ValueError("give a mask or a trimap to say where the object is")
+    if mask is None and method != "fine":
+        raise ValueError(f'method "{method}" needs a mask; with a trimap alone, use "fine"')
+    shape = photo.height, photo.width
+    hard, sure = np.zeros(shape, bool), None
+    if mask is not None:
+        given = io.read_mask(mask, shape)
+        hard = (given if given.shape == shape else resize(given, shape)) > 127
+    if trimap is not None:
+        foreground, background = io.read_trimap(trimap, shape)
+        for side, name in (foreground, "foreground (white)"), (background, "background (black)"):
+            if not side.any():
+                raise ValueError(f"the trimap has no sure {name} to take colours from; mark some")
+        hard, sure = hard & ~background | foreground, foreground | background
+    edge = soften(photo.rgb8, hard, method, sure)
+    return hard, edge if sure is None else edge.only(~sure.take(edge.pixels))

@@ -1,0 +1,42 @@
+"""A trimap from a hard mask: narrow along crisp edges, and wide along fuzzy ones."""
+
+import numpy as np
+
+from grabkit.maps.parts import dilate
+from grabkit.maps.resample import Shrunk
+from grabkit.matting.fine import fine_matte
+
+REACH = 0.03  # The farthest that hair may stray from the mask, in sizes of the object.
+_TRIAL = 200_000  # Pixels of the copy on which a generous trimap is tried.
+_FUZZY = 0.12  # What differs from the mask by this much there stays unknown.
+
+
+def unknown_round(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The pixels to solve for. Some of each side of `mask` are always left."""
+    copy = Shrunk(mask.shape, _TRIAL)
+    small = copy.points(mask)
+    unknown = np.zeros(mask.shape, bool)
+    if small.any() and not small.all():
+        generous = _band(small, max(REACH * np.sqrt(small.sum()), 3))
+        alpha = fine_matte(copy.means(image), small & ~generous, generous).opacity(small)
+        fuzzy = dilate(np.abs(alpha - small) > _FUZZY, 2) | dilate(small, 2) & dilate(~small, 2)
+        unknown = copy.spread(fuzzy & generous)
+    # Even a crisp edge blends the pixels beside it, and a hairline may have missed the copy.
+    for side in mask, ~mask:
+        beside = side & dilate(~side)
+        unknown |= beside & dilate(side & ~beside)
+        if not (side & ~unknown).any():
+            unknown &= ~side
+    return unknown
+
+
+def _band(mask: np.ndarray, reach: float) -> np.ndarray:
+    """What is within `reach` of the outline, but for the cores of thin parts and narrow gaps."""
+    from scipy import ndimage
+
+    band = np.zeros(mask.shape, bool)
+    for side in mask, ~mask:
+        depth = ndimage.distance_transform_edt(side)
+        deepest = ndimage.maximum_filter(depth, 2 * int(reach) + 1)
+        band |= side & (depth <= np.minimum(reach, 0.7 * deepest))
+    return band

@@ -1,0 +1,1 @@
+"""Learned priors. Nothing here is imported unless `Options.prior` asks for it."""

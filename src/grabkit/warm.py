@@ -1,0 +1,22 @@
+"""Getting the kernels ready before anyone waits for them."""
+
+import dataclasses
+
+import numpy as np
+
+from grabkit.options import Options
+from grabkit.selection import segment
+
+
+def warm_up(options: Options | None = None) -> None:
+    """Load, or the first time compile, all that a cut, a stroke and a cut-out need.
+
+    A server calls it at its start. A pool of processes calls it once before them, so that they
+    find the kernels in the cache instead of each compiling. It does not load `Options.prior`.
+    """
+    y, x = np.mgrid[-80:80, -80:80]
+    photo = np.where((np.hypot(y, x) < 50)[..., None], np.uint8([200, 60, 40]), np.uint8(90))
+    options = dataclasses.replace(options or Options(), prior=None, checkpoint=None)
+    selection = segment(photo, box=(20, 20, 140, 140), options=options)
+    selection.remove([(80, 80)])
+    selection.cutout()
