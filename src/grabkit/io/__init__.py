@@ -4,9 +4,18 @@ from grabkit.io.backdrop import Background
 from grabkit.io.marks import read_marks, read_trimap
 from grabkit.io.masks import read_mask
 from grabkit.io.photo import Photo
+from grabkit.io.preview import preview
 from grabkit.io.read import Source
 from grabkit.io.render import combined_alpha, cutout, overlay
-from grabkit.io.write import KINDS, check_output, save, write_picture
+from grabkit.io.write import (
+    KINDS,
+    check_output,
+    eight_bit,
+    encode,
+    save,
+    write_bytes,
+    write_picture,
+)
 
 __all__ = [
     "KINDS",
@@ -16,10 +25,14 @@ __all__ = [
     "check_output",
     "combined_alpha",
     "cutout",
+    "eight_bit",
+    "encode",
     "overlay",
+    "preview",
     "read_marks",
     "read_mask",
     "read_trimap",
     "save",
+    "write_bytes",
     "write_picture",
 ]

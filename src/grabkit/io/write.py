@@ -81,6 +81,32 @@ def save(
     """
     path = Path(path)
     format, backdrop = _prepare(path, [photo.path], kind, background, crop)
+    write_bytes(_encode(photo, alpha, format, kind, backdrop, crop), path)
+
+
+def encode(
+    photo: Photo,
+    alpha: np.ndarray,
+    suffix: str = ".png",
+    *,
+    kind: str = "cutout",
+    background: Background | None = None,
+    crop: int | None = None,
+) -> bytes:
+    """Return what `save` would write to a file whose name ends in `suffix`."""
+    _check_request(kind, background, crop)
+    backdrop = None if background is None else open_backdrop(background)
+    return _encode(photo, alpha, _format_of(suffix, repr(suffix)), kind, backdrop, crop)
+
+
+def _encode(
+    photo: Photo,
+    alpha: np.ndarray,
+    format: Format,
+    kind: str,
+    backdrop: Photo | None,
+    crop: int | None,
+) -> bytes:
     render.check_alpha(photo, alpha)
     window = (slice(None), slice(None))
     if crop is not None:
@@ -103,7 +129,7 @@ def save(
             backdrop = open_backdrop(WHITE)
         photo = render.cropped(_storable(photo, format, backdrop), window)
         samples, profile = _compose(photo, alpha[window], backdrop), photo.profile
-    _write(samples, profile, path, format)
+    return vips.encode(samples, profile, format.saver, **format.options)
 
 
 def write_picture(array: np.ndarray, path: str | os.PathLike[str]) -> None:
@@ -114,7 +140,8 @@ def write_picture(array: np.ndarray, path: str | os.PathLike[str]) -> None:
         save(photo, np.ones((photo.height, photo.width), bool), path)
     else:
         _check_fits(photo.pixels.shape[:2], format)
-        _write(_storable(photo, format, None).pixels, None, Path(path), format)
+        pixels = _storable(photo, format, None).pixels
+        write_bytes(vips.encode(pixels, None, format.saver, **format.options), path)
 
 
 def _prepare(
@@ -125,16 +152,10 @@ def _prepare(
     crop: int | None,
 ) -> tuple[Format, Photo | None]:
     """Check a request, and return its format and backdrop."""
-    if kind not in KINDS:
-        raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(KINDS)}")
-    if background is not None and kind != "cutout":
-        raise ValueError(f"only a cutout can have a background; leave it out to save the {kind}")
-    if crop is not None and (isinstance(crop, bool) or not isinstance(crop, Integral) or crop < 0):
-        raise ValueError(f"crop is {crop!r}; give a margin in whole pixels, or 0 for a tight crop")
+    _check_request(kind, background, crop)
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; name a file, such as {path / 'cutout.png'}")
-    if path.suffix.lower() not in _FORMATS:
-        raise ValueError(f"{path} names no format to write; end it in {', '.join(_FORMATS)}")
+    format = _format_of(path.suffix, path)
     folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
         raise FileNotFoundError(f"the folder {folder} does not exist; create it first")
@@ -146,7 +167,27 @@ def _prepare(
     for place in (folder, path):
         if place.exists() and not os.access(place, os.W_OK):
             raise PermissionError(f"{place} is not writable; choose another place for the output")
-    return _FORMATS[path.suffix.lower()], backdrop
+    return format, backdrop
+
+
+def _check_request(kind: str, background: Background | None, crop: int | None) -> None:
+    if kind not in KINDS:
+        raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(KINDS)}")
+    if background is not None and kind != "cutout":
+        raise ValueError(f"only a cutout can have a background; leave it out to save the {kind}")
+    if crop is not None and (isinstance(crop, bool) or not isinstance(crop, Integral) or crop < 0):
+        raise ValueError(f"crop is {crop!r}; give a margin in whole pixels, or 0 for a tight crop")
+
+
+def _format_of(suffix: str, name: object) -> Format:
+    if suffix.lower() not in _FORMATS:
+        raise ValueError(f"{name} names no format to write; end it in {', '.join(_FORMATS)}")
+    return _FORMATS[suffix.lower()]
+
+
+def eight_bit(photo: Photo) -> Photo:
+    """Return `photo` as a format with 8 bits and only colour profiles would hold it."""
+    return _storable(photo, _WEBP, None)
 
 
 def _check_fits(shape: tuple[int, ...], format: Format) -> None:
@@ -179,9 +220,8 @@ def _compose(photo: Photo, alpha: np.ndarray, backdrop: Photo | None) -> np.ndar
     return rgba[..., 2:] if profiles.matching(photo.profile, 1) else rgba
 
 
-def _write(samples: np.ndarray, profile: bytes | None, path: Path, format: Format) -> None:
+def write_bytes(content: bytes, path: str | os.PathLike[str]) -> None:
     """Write beside `path`, then rename, so that nobody ever sees half a file."""
-    content = vips.encode(samples, profile, format.saver, **format.options)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".grabkit-{os.urandom(8).hex()}.tmp")
     try:
