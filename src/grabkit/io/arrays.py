@@ -13,6 +13,7 @@ class Decoded(NamedTuple):
     samples: np.ndarray
     profile: bytes | None = None
     cmyk: bool = False
+    orientation: int = 1  # The EXIF orientation by which the samples were turned.
 
 
 def check_size(height: int, width: int, name: str) -> None:

@@ -28,6 +28,8 @@ class Photo:
         The ICC profile of `pixels`; None means sRGB.
     path : Path or None
         The file it came from, which is never written over.
+    orientation : int
+        The EXIF orientation, from 1 to 8, by which the stored pixels were turned upright.
 
     Examples
     --------
@@ -40,6 +42,7 @@ class Photo:
     alpha: np.ndarray | None = None
     profile: bytes | None = None
     path: Path | None = None
+    orientation: int = 1
 
     @classmethod
     def open(cls, source: Source | Photo, *, channels: str = "rgb") -> Photo:
@@ -62,13 +65,14 @@ class Photo:
             )
         if isinstance(source, Photo):
             return source
-        samples, profile, _ = read(source, "the image")
+        samples, profile, _, orientation = read(source, "the image")
         pixels, alpha = split_alpha(standard_depth(samples))
         if channels == "bgr":
             pixels = pixels[..., ::-1]
         if borrowed or not pixels.flags.c_contiguous:
             pixels = packed_copy(pixels)
-        return cls(pixels, None if alpha is None else _own_alpha(alpha), profile, file_of(source))
+        alpha = None if alpha is None else _own_alpha(alpha)
+        return cls(pixels, alpha, profile, file_of(source), orientation)
 
     @property
     def height(self) -> int:

@@ -58,10 +58,12 @@ def read(source: Source, name: str) -> Decoded:
         decoded = Decoded(np.asarray(source))
     else:
         raise TypeError(f"{name} is {type(source).__name__}; pass a path, an array or a PIL image")
+    orientation = decoded.orientation
     if decoded.cmyk:
         decoded = profiles.cmyk_to_srgb(decoded)
     samples = check_samples(decoded.samples, name)
-    return Decoded(samples, profiles.matching(decoded.profile, 1 if samples.shape[2] < 3 else 3))
+    profile = profiles.matching(decoded.profile, 1 if samples.shape[2] < 3 else 3)
+    return Decoded(samples, profile, orientation=orientation)
 
 
 def _read_file(path: Path) -> Decoded:
@@ -156,6 +158,7 @@ def _read_pil(image: Image, name: str) -> Decoded:
 
     check_size(image.height, image.width, name)
     try:
+        stated = image.getexif().get(ExifTags.Base.Orientation)  # Loading a TIFF uses the tag up.
         image.load()
     except (*_DAMAGE, AssertionError, AttributeError) as error:
         if getattr(image, "fp", True) is None:
@@ -166,13 +169,15 @@ def _read_pil(image: Image, name: str) -> Decoded:
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
 
+    turn = int(stated) if stated in range(2, 9) else 1
     if image.mode == "LAB":
-        return Decoded(np.array(image.convert("RGB")))
+        return Decoded(np.array(image.convert("RGB")), orientation=turn)
     if image.mode.startswith(("I", "F", "CMYK")):  # Pillow's own conversions would clip these.
         samples = np.array(image, np.uint16 if deep_pgm else None)
         if key is not None and image.mode.startswith("I;16"):
             samples = np.dstack([samples, (samples != key) * np.uint16(65535)])
-        return Decoded(samples, profile, cmyk=image.mode == "CMYK")
+        return Decoded(samples, profile, image.mode == "CMYK", turn)
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     mode += "A" if image.has_transparency_data else ""
-    return Decoded(np.array(image if image.mode == mode else image.convert(mode)), profile)
+    samples = np.array(image if image.mode == mode else image.convert(mode))
+    return Decoded(samples, profile, orientation=turn)

@@ -91,12 +91,13 @@ def decode(path: Path, loader: str) -> Decoded | None:
         image.get(field) if image.get_typeof(field) else None
         for field in ("orientation", "icc-profile-data")
     )
-    if orientation in range(2, 9):
+    turn = int(orientation) if orientation and 1 < orientation <= 8 else 1
+    if turn != 1:
         # Turning the array, not `image`, keeps the decoder's buffers out of libvips's cache.
         turned = _from_array(samples)
-        turned.set_type(pyvips.GValue.gint_type, "orientation", orientation)
+        turned.set_type(pyvips.GValue.gint_type, "orientation", turn)
         samples = _to_array(turned.autorot())
-    return Decoded(samples, profile, cmyk=image.interpretation == "cmyk")
+    return Decoded(samples, profile, image.interpretation == "cmyk", turn)
 
 
 @_fork_safe
