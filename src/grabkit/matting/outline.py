@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from grabkit._jit import kernel
+from grabkit.maps.trace import trace
 
 _SMOOTHING = 6  # Rounds of averaging with the points before and after,
 _SLACK = 0.45  # in which none moves farther than this, so that no pixel changes sides.
@@ -21,12 +21,8 @@ class Outlines(NamedTuple):
 
     @classmethod
     def of(cls, mask: np.ndarray) -> Self:
-        padded = np.pad(mask, 1).view(np.uint8)
-        flat, width = padded.ravel(), padded.shape[1]
-        tops = np.flatnonzero(flat[width:] > flat[:-width]) + width
-        size = 2 * tops.size + np.count_nonzero(flat[1:] != flat[:-1])
-        sides, ends = np.empty((2, size), np.int64), np.empty(tops.size, np.int64)
-        ends = ends[: _trace(flat, width, tops, sides, ends)]
+        sides, ends = trace(mask)
+        width, size = mask.shape[1] + 2, sides.shape[1]
         inner, outer = (np.array(np.divmod(pixels, width), np.float32) - 1 for pixels in sides)
         real = ((outer >= 0) & (outer < np.array(mask.shape)[:, None])).all(axis=0)
         pairs = ((sides // width - 1) * mask.shape[1] + sides % width - 1)[::-1]
@@ -46,27 +42,3 @@ class Outlines(NamedTuple):
         down, right = points.take(after, 1) - points.take(before, 1)
         normals = np.array([-right, down]) + np.float32(1e-2) * (outer - inner)
         return cls(points, normals / np.hypot(*normals), pairs, real, ends)
-
-
-@kernel
-def _trace(
-    mask: np.ndarray, width: int, tops: np.ndarray, sides: np.ndarray, ends: np.ndarray
-) -> int:
-    """Walk clockwise from each top side not yet passed. List the pixel within, and that without."""
-    size = count = 0
-    for i in range(tops.size):
-        pixel, ahead, out = tops[i], 1, -width
-        if mask[pixel] == 1:
-            while out != -width or mask[pixel] == 1:
-                mask[pixel] += out == -width
-                sides[0, size], sides[1, size] = pixel, pixel + out
-                size += 1
-                if mask[pixel + ahead + out]:  # Turn left,
-                    pixel, ahead, out = pixel + ahead + out, out, -ahead
-                elif mask[pixel + ahead]:  # go straight on,
-                    pixel += ahead
-                else:  # or turn right.
-                    ahead, out = -out, ahead
-            ends[count] = size
-            count += 1
-    return count

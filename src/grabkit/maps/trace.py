@@ -1,0 +1,47 @@
+"""Follow the cracks between a mask and the rest."""
+
+import numpy as np
+
+from grabkit._jit import kernel
+
+
+def trace(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """List the sides of pixels that part `mask` from the rest, with the mask on the right hand.
+
+    Returns
+    -------
+    sides : (2, L) int64
+        The pixel within and the pixel without, as flat positions in the mask padded by one.
+    ends : int64 array
+        Where in the list each closed outline ends.
+    """
+    padded = np.pad(mask, 1).view(np.uint8)
+    flat, width = padded.ravel(), padded.shape[1]
+    tops = np.flatnonzero(flat[width:] > flat[:-width]) + width
+    size = 2 * tops.size + np.count_nonzero(flat[1:] != flat[:-1])
+    sides, ends = np.empty((2, size), np.int64), np.empty(tops.size, np.int64)
+    return sides, ends[: _trace(flat, width, tops, sides, ends)]
+
+
+@kernel
+def _trace(
+    mask: np.ndarray, width: int, tops: np.ndarray, sides: np.ndarray, ends: np.ndarray
+) -> int:
+    """Walk clockwise from each top side not yet passed. List the pixel within, and that without."""
+    size = count = 0
+    for i in range(tops.size):
+        pixel, ahead, out = tops[i], 1, -width
+        if mask[pixel] == 1:
+            while out != -width or mask[pixel] == 1:
+                mask[pixel] += out == -width
+                sides[0, size], sides[1, size] = pixel, pixel + out
+                size += 1
+                if mask[pixel + ahead + out]:  # Turn left,
+                    pixel, ahead, out = pixel + ahead + out, out, -ahead
+                elif mask[pixel + ahead]:  # go straight on,
+                    pixel += ahead
+                else:  # or turn right.
+                    ahead, out = -out, ahead
+            ends[count] = size
+            count += 1
+    return count
