@@ -1,6 +1,5 @@
 """The settings of a cut."""
 
-import math
 import os
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
@@ -20,7 +19,7 @@ class Options:
         background's.
     init : "kmeans", "em" or "split"
         How a mixture starts: by k-means, by EM from a seeded random start, or by splitting along
-        principal axes. Left out, it is k-means.
+        principal axes. Left out, it splits, but at full resolution uses k-means as the paper does.
     color_space : "rgb" or "lab"
         The space in which colours are modelled.
     color_model : "gmm" or "histogram"
@@ -83,7 +82,7 @@ class Options:
     @classmethod
     def best(cls, **overrides: Any) -> Self:
         """The most accurate combination, whatever it costs in time."""
-        return replace(cls(affinity="gpb"), **overrides)
+        return replace(cls(affinity="gpb", iterations=5), **overrides)
 
     def unfinished(self) -> Self:
         """These options with the default matting and finishing: all that the cut depends on."""
@@ -119,7 +118,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "smoothness": (0, 1e6),
     "components": (1, 256),
     "bins": (2, 64),
-    "iterations": (1, math.inf),
+    "iterations": (1, 10**9),
     "feather": (0, 200),
     "grow": (-200, 200),
 }
@@ -135,10 +134,10 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
         if name == "components" and isinstance(value, tuple | list) and len(value) == 2:
             return tuple(_checked(name, side, int) for side in value)
         least, most = RANGES[name]
-        if isinstance(value, Integral if int in kinds else Real) and least <= float(value) <= most:
+        number = isinstance(value, Integral if int in kinds else Real)
+        if number and least <= value <= most:
             return kinds[0](value)
-        span = f"from {least:g} to {most:,.0f}" if most < math.inf else f"of {least:g} or more"
-        wanted = f"a {'whole ' * (int in kinds)}number {span}"
+        wanted = f"a {'whole ' * (int in kinds)}number from {least:g} to {most:,.0f}"
         wanted += ", or one for each side" * (name == "components")
     elif kinds[0] is str:
         if isinstance(value, str | os.PathLike) and os.fspath(value):

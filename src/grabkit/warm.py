@@ -15,7 +15,7 @@ def warm_up(options: Options | None = None) -> None:
     find the kernels in the cache instead of each compiling. It does not load `Options.prior`.
     """
     y, x = np.mgrid[-80:80, -80:80]
-    photo = np.where((np.hypot(y, x) < 50)[..., None], np.uint8([200, 60, 40]), np.uint8(90))
+    photo = np.where((np.hypot(y, x) < 50)[..., None], (200, 60, 40), 90).astype(np.uint8)
     options = dataclasses.replace(options or Options(), prior=None, checkpoint=None)
     selection = segment(photo, box=(20, 20, 140, 140), options=options)
     selection.remove([(80, 80)])

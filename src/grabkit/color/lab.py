@@ -20,7 +20,7 @@ _GRAIN = 2**15
 def to_lab(colors: np.ndarray) -> np.ndarray:
     """(3, N) float32 L, a and b, of (3, N) uint8 sRGB colours."""
     lab = np.empty(colors.shape, np.float32)
-    in_parts(lambda start, stop: _to_lab(colors, start, stop, lab), lab.shape[1], grain=_GRAIN)
+    in_parts(lambda start, stop: _to_lab(colors, start, stop, lab), colors.shape[1], grain=_GRAIN)
     return lab
 
 

@@ -95,7 +95,7 @@ def local_gradients(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     def measure(cue: int) -> None:
         labels, shares = _histogram(lab, cue)
-        for disc in np.flatnonzero(weights[:, cue].any(axis=0)):
+        for disc in np.flatnonzero(weights[:, cue].any(axis=0)).tolist():
             found[cue, disc] = half_disc_gradients(labels, shares, *_DISCS[disc])
 
     each(measure, np.flatnonzero(weights.any(axis=(0, 2)))[::-1])
@@ -104,7 +104,9 @@ def local_gradients(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
     def combine(which: int) -> None:  # Sharpening is linear, so cues of one disc share it.
         for disc, (radius, cell) in enumerate(_DISCS):
             factors = weights[which, :, disc]
-            if terms := [factors[cue] * found[cue, disc] for cue in np.flatnonzero(factors)]:
+            if terms := [
+                factors[cue] * found[cue, disc] for cue in np.flatnonzero(factors).tolist()
+            ]:
                 _add_at_pixels(sharpen(np.add.reduce(terms), radius), cell, sums[which])
 
     each(combine, range(len(weights)))

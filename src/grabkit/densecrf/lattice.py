@@ -126,15 +126,15 @@ def _place(
                 key += np.uint64(np.int64(chunk[5 + axis, i])) * _STRIDES[axis]
             pixel = np.uint64(done + i)
             for corner in range(_AXES):  # Each is one step from the last.
-                rank = _AXES - 1 - corner
+                last = _AXES - 1 - corner
                 slot = _find(table, key)
                 if not table.slots[slot]:
                     table.slots[slot], table.keys[count] = count, key
                     count += 1
                 corners[pixel, corner] = table.slots[slot]
-                after = offsets[rank + 1] if corner else offsets[0] - np.float32(1)
-                shares[pixel, corner] = offsets[rank] - after
-                key += steps[rank]
+                after = offsets[last + 1] if corner else offsets[0] - np.float32(1)
+                shares[pixel, corner] = offsets[last] - after
+                key += steps[last]
         done += len(colors)
     return done, count
 

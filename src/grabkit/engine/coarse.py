@@ -33,13 +33,13 @@ _SLACK = 0.15  # The share of the box by which the object may outgrow an earlier
 _CUTTING = Cutting(smoothness=0.415, sharpness=3.1, floor=0.013, flat=2.78, flat_at=0.027)
 _MARKED_CUTTING = Cutting(smoothness=0.25, sharpness=3.2, floor=0.03, flat=0.45, flat_at=0.06)
 _JOINING = Joining(
-    spatial_sigma=1.5,
-    spatial_weight=3.0,
-    bilateral_sigma=8.0,
-    color_sigma=16.0,
-    bilateral_weight=6.0,
-    trust=0.6,
-    limit=8.0,
+    spatial_sigma=1.53,
+    spatial_weight=2.56,
+    bilateral_sigma=5.29,
+    color_sigma=11.2,
+    bilateral_weight=4.97,
+    trust=0.784,
+    limit=9.27,
 )
 
 # The weights of the priors beside the colour models.

@@ -14,16 +14,16 @@ from grabkit.maps.smooth import blur, smooth_within_edges
 from grabkit.options import Options
 
 _CHROMA = 6.38  # Shading changes brightness, so a change of hue more likely ends an object.
-_LAB_CHROMA = 3.0
+_LAB_CHROMA = 3.5
 _TEXTURE = 0.602  # The weight of a change in texture beside one in colour.
 _REACH = 2.43  # In cells: the neighbourhood that an edge is compared with.
 
 # Contours, raised to a power, boost the edges that they run along, and also count alone.
-_POWER = 2.0
-_PLAIN = 0.3
-_BOOST = 0.5
-_ALONE = 0.5
-_SCALE = 1.0
+_POWER = 2.25
+_PLAIN = 0.241
+_BOOST = 0.343
+_ALONE = 0.395
+_SCALE = 1.14
 
 
 class Cutting(NamedTuple):

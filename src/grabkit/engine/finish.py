@@ -22,7 +22,7 @@ class Matte:
 
     def __init__(self, scene: Scene, mask: np.ndarray, options: Options) -> None:
         self._scene, self._options, self._mask = scene, options, _tidy(scene, mask, options)
-        sure = _users_trimap(scene, self._mask) if options.matting == "fine" else None
+        sure = _users_trimap(scene) if options.matting == "fine" else None
         edge = soften(scene.image, self._mask, options.matting, sure)
         self._edge = edge.only(scene.trimap.take(edge.pixels) == INSIDE)
 
@@ -64,10 +64,10 @@ def _obeying(scene: Scene, field: np.ndarray) -> np.ndarray:
     return np.where(scene.trimap == INSIDE, field, scene.trimap & FOREGROUND != 0)
 
 
-def _users_trimap(scene: Scene, mask: np.ndarray) -> np.ndarray | None:
+def _users_trimap(scene: Scene) -> np.ndarray | None:
     """The sure pixels, if marks of both kinds leave only a band undecided."""
-    if not (
-        np.bitwise_or.reduce(scene.trimap, axis=None) & MARKS == MARKS and (box := bounds(mask))
-    ):
+    if np.bitwise_or.reduce(scene.trimap, axis=None) & MARKS != MARKS:
         return None
-    return scene.trimap != INSIDE if is_trimap(Level.with_context(scene, box, 96)) else None
+    sure = scene.trimap != INSIDE
+    band = bounds(~sure)
+    return sure if band and is_trimap(Level.with_context(scene, band, 96)) else None

@@ -36,32 +36,32 @@ class Weights(NamedTuple):
 
 ROUGH = Weights(
     size=200,
-    cutting=Cutting(smoothness=0.3, sharpness=3.0, floor=0.02, flat=0.5, flat_at=0.05),
-    doubt=1.0,
-    odds=0.2,
-    depth=2.0,
-    palette=0.7,
-    geodesic=1.0,
-    local=1.0,
-    bias=0.0,
+    cutting=Cutting(smoothness=0.367, sharpness=2.98, floor=0.0168, flat=0.65, flat_at=0.05),
+    doubt=1.17,
+    odds=0.112,
+    depth=2.01,
+    palette=1.03,
+    geodesic=0.887,
+    local=2.24,
+    bias=-0.464,
 )
 LEARNED = Weights(
     size=400,
-    cutting=Cutting(smoothness=0.5, sharpness=3.0, floor=0.02, flat=0.5, flat_at=0.05),
-    doubt=0.5,
-    odds=4.0,
-    depth=0.5,
-    palette=0.5,
-    geodesic=1.0,
-    local=3.0,
-    bias=0.0,
+    cutting=Cutting(smoothness=0.292, sharpness=1.6, floor=0.0165, flat=0.389, flat_at=0.05),
+    doubt=0.395,
+    odds=8.0,
+    depth=0.98,
+    palette=0.346,
+    geodesic=2.21,
+    local=4.26,
+    bias=1.5,
 )
 
 
 def rough_guide(mask: np.ndarray, shape: tuple[int, ...]) -> Guide:
     """From probabilities as uint8, which cover a photo of `shape`."""
     chances = Shrunk(mask.shape, _MOST_PIXELS).averaged(mask) / np.float32(255)
-    chances = chances.clip(*sigmoid(np.float32([-_SURE, _SURE])))
+    chances = chances.clip(*sigmoid(np.array([-_SURE, _SURE], "f")))
     return Guide(np.s_[0 : shape[0], 0 : shape[1]], np.log(chances / (1 - chances)))
 
 
@@ -123,7 +123,7 @@ def guess_guided(edges: Edges, guide: Guide) -> np.ndarray:
 
     for marks, sign in (level.foreground, 1), (level.trimap & BACKGROUND != 0, -1):
         if (against := marks & (sign * odds < 0)).any():
-            away = geodesic(steps, against) / (0.05 * _MARKS_REACH * np.sqrt(odds.size) * 20)
+            away = geodesic(steps, against) / (_MARKS_REACH * np.sqrt(odds.size))
             share = np.exp(-np.minimum(np.square(away), 30))
             prior += share * (sign * _MARKS - np.where(sign * prior < 0, prior, 0))
     return prior

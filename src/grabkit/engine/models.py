@@ -33,9 +33,10 @@ class Models(NamedTuple):
             return cls(
                 *(Histogram.of(colors, side, options.bins or _BINS) for side in sides(labels))
             )
+        init = options.init or ("kmeans" if options.full_resolution else "split")
         counts = np.broadcast_to(options.components, 2)[::-1]
         clusters = (
-            first_moments(colors, side, count, options.init or "kmeans")
+            first_moments(colors, side, count, init)
             for side, count in zip(sides(labels, most), counts, strict=True)
         )
         return cls(*(Mixture.from_moments(moments, noise) for moments in clusters))

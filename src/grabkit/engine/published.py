@@ -21,17 +21,17 @@ from grabkit.options import Options
 MOST_PIXELS = 40_000_000  # At about 100 bytes each.
 _NOISE = 1 / 12  # The variance of rounding to whole grey levels.
 
-_CONTOUR = 0.2  # The strength of gPb that divides a likeness by e.
-_OFF_CONTOUR = 0.3  # The likeness left to the sharpest edge where gPb sees no contour.
+_CONTOUR = 0.3  # The strength of gPb that divides a likeness by e.
+_OFF_CONTOUR = 0.7  # The likeness left to the sharpest edge where gPb sees no contour.
 
 _DENSE_SIZE = 400  # The most cells along the side of a square photo.
 _JOINING = Joining(
-    spatial_sigma=3.0,
+    spatial_sigma=5.0,
     spatial_weight=10.0,
     bilateral_sigma=20.0,
     color_sigma=33.0,
     bilateral_weight=6.0,
-    trust=1.0,
+    trust=0.5,
     limit=4.0,
 )
 

@@ -68,4 +68,4 @@ def _unmix(
         np.square(plane.take(models - first, 0) - own[:, None])
         for plane, own in zip(real, estimate, strict=True)
     )
-    return alpha, sides.samples[models, apart.argmin(axis=1)]
+    return alpha, sides.samples[models, np.argmin(apart, axis=1)]

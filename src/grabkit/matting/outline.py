@@ -24,7 +24,7 @@ class Outlines(NamedTuple):
         sides, ends = trace(mask)
         width, size = mask.shape[1] + 2, sides.shape[1]
         inner, outer = (np.array(np.divmod(pixels, width), np.float32) - 1 for pixels in sides)
-        real = ((outer >= 0) & (outer < np.array(mask.shape)[:, None])).all(axis=0)
+        real = np.logical_and(*(outer >= 0) & (outer < np.array(mask.shape)[:, None]))
         pairs = ((sides // width - 1) * mask.shape[1] + sides % width - 1)[::-1]
         pairs[0] = np.where(real, *pairs)
 

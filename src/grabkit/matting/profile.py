@@ -65,7 +65,8 @@ def fit_profile(ribbon: Ribbon, sides: Sides, image: np.ndarray) -> tuple[np.nda
 
     width, centre = widths[states // _CENTRES], centres[states % _CENTRES]
     width, centre = (
-        np.convolve(part, np.float32([0.25, 0.5, 0.25]), "same")[kept] for part in (width, centre)
+        np.convolve(part, np.array([0.25, 0.5, 0.25], "f"), "same")[kept]
+        for part in (width, centre)
     )
     # However thin a part or a gap is, its middle stays on its own side.
     outer, inner = np.where(ribbon.depths < 0.85 * ribbon.width, ribbon.depths, np.inf).T

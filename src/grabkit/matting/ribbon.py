@@ -67,7 +67,11 @@ class Ribbon:
 
 @kernel
 def _stamp(
-    points: np.ndarray, normals: np.ndarray, width: float, half: float, nearest: np.ndarray
+    points: np.ndarray,
+    normals: np.ndarray,
+    width: np.float32,
+    half: np.float32,
+    nearest: np.ndarray,
 ) -> None:
     """Keep, for each pixel, the nearest of the strokes that run `half` each way from the points."""
     for number in range(points.shape[1]):

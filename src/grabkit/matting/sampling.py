@@ -4,7 +4,7 @@ The global sampling of He et al. (2011): all pixels along the sides of the unkno
 candidates, in order of brightness, and the search tries neighbours' pairs and random ones nearby.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,9 +81,7 @@ def search(pairs: Pairs, sweeps: int, *, keep_alpha: bool = False) -> None:
 
 
 @step
-def _try(
-    pairs: Pairs, i: int, fore: int, back: int, keep_alpha: bool
-) -> tuple[float, float, float]:
+def _try(pairs: Pairs, i: int, fore: int, back: int, keep_alpha: bool) -> tuple[Any, ...]:
     """A pair's cost, alpha and misfit."""
     z, f, b = pairs.pixels[np.uint32(i)], pairs.known[np.uint32(fore)], pairs.known[np.uint32(back)]
     d0, d1, d2, e0, e1, e2 = (
@@ -116,10 +114,10 @@ def _sweep(pairs: Pairs, start: int, stop: int, sweep: int, keep_alpha: bool) ->
         least, alpha, misfit = np.float32(np.inf), np.float32(0), np.float32(0)
         for attempt in range(3 + _TRIES):
             other = min(max(others[attempt], start), stop - 1) if attempt < 3 else i
-            fore, back = np.int64(chosen[other, 0]), np.int64(chosen[other, 1])
+            fore, back = int(chosen[other, 0]), int(chosen[other, 1])
             if attempt >= 3:  # A jump of any length, short ones as often as long ones.
                 random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                jump = (np.int64(random) >> 40) * size >> 24 + (np.int64(random) >> 32 & 7)
+                jump = int((np.int64(random) >> 40) * size >> 24 + (np.int64(random) >> 32 & 7))
                 fore = min(max(fore + jump * (attempt & 1), 0), split - 1)
                 back = min(max(back + jump * (~attempt & 1), split), size - 1)
             cost, its_alpha, its_misfit = _try(pairs, i, fore, back, keep_alpha)

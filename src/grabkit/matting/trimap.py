@@ -8,7 +8,7 @@ from grabkit.matting.fine import fine_matte
 
 REACH = 0.03  # The farthest that hair may stray from the mask, in sizes of the object.
 _TRIAL = 200_000  # Pixels of the copy on which a generous trimap is tried.
-_FUZZY = 0.12  # What differs from the mask by this much there stays unknown.
+_FUZZY = 0.1  # What differs from the mask by this much there stays unknown.
 
 
 def unknown_round(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -17,7 +17,7 @@ def unknown_round(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     small = copy.points(mask)
     unknown = np.zeros(mask.shape, bool)
     if small.any() and not small.all():
-        generous = _band(small, max(REACH * np.sqrt(small.sum()), 3))
+        generous = _band(small, max(REACH * np.sqrt(small.sum()), 5))
         alpha = fine_matte(copy.means(image), small & ~generous, generous).opacity(small)
         fuzzy = dilate(np.abs(alpha - small) > _FUZZY, 2) | dilate(small, 2) & dilate(~small, 2)
         unknown = copy.spread(fuzzy & generous)

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grabkit.maps.resample import Shrunk
+
 try:
     import torch
     from huggingface_hub import try_to_load_from_cache
@@ -53,13 +55,19 @@ class Network:
             if len(points):
                 prompt["input_points"] = self._tensor(SIDE * points[:, :2])[None, None]
                 prompt["input_labels"] = self._tensor(points[:, 2])[None, None].long()
-            prompt["image_embeddings"] = self._encode(image)
+            prompt["image_embeddings"] = self.encode(image)
             outputs = [self._model(**prompt, multimask_output=several) for several in (False, True)]
             odds = torch.cat([output.pred_masks[0, 0] for output in outputs])
             scores = torch.cat([output.iou_scores[0, 0] for output in outputs])
             return Proposals(odds.float().cpu().numpy(), scores.float().cpu().numpy())
 
-    def _encode(self, image: np.ndarray) -> Any:
+    @staticmethod
+    def seen(image: np.ndarray) -> np.ndarray:
+        """An (H, W, 3) uint8 picture with no more pixels than the network can use."""
+        return Shrunk(image.shape, 2 * SIDE**2).means(np.ascontiguousarray(image))
+
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
+    def encode(self, image: np.ndarray) -> Any:
         key = hashlib.sha256(np.ascontiguousarray(image).data).digest() + str(image.shape).encode()
         if (encoded := self._encoded.pop(key, None)) is None:
             pixels = self._tensor(image).permute(2, 0, 1)[None] / 255

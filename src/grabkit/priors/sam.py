@@ -9,8 +9,10 @@ from grabkit.engine.guided import guide_odds
 from grabkit.engine.level import BACKGROUND, Guide, Level, Scene
 from grabkit.engine.method import Change, Findings, Marks, Method, Result
 from grabkit.maps.distance import chamfer
-from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.parts import bounds, dilate, parts_touching
+from grabkit.maps.resample import Shrunk, resize
 from grabkit.maps.window import Window, extent
+from grabkit.matting.finishing import fill_holes
 from grabkit.options import Options
 from grabkit.priors.network import SIDE, Network
 
@@ -19,11 +21,15 @@ _POINTS = 4  # Prompts taken from each kind of mark.
 _SIZE = 96  # Cells along the side of the level on which proposals are compared.
 
 # What adds to a proposal's score, which starts as the IoU that the network expects of it.
-_FIRST = 0.02  # Being its one mask.
-_AGREEING = 0.1  # Its IoU with the cut that colours alone give.
+_FIRST = 0.03  # Being its one mask.
+_AGREEING = 0.25  # Its IoU with the cut that colours alone give.
 _LOOSE = 0.3  # Less its mean gap to the box,
 _OBEYING = 1.0  # and the share of the marks that it goes against.
 _GROUND = 0.5  # A mask that runs along this much of the box, against the colours, is the ground.
+_ALONE = 0.75  # The score that it takes to find an object where colours find none.
+
+_HOLE = 3.0  # What a hole in the cut by colours takes from the network's odds,
+_HOLE_SIZE = 0.04  # if its radius is this share of the object's size.
 
 
 class Prompted:
@@ -58,10 +64,11 @@ class Prompted:
         corners = np.array([[box[1].start, box[0].start], [box[1].stop, box[0].stop]])
         points = _points(level)
         points[:, :2] = (points[:, :2] - origin) / size
-        seen = Level(scene, crop, min(size) / SIDE).image
+        seen = self._network.seen(scene.image[crop])
         odds, scores = self._network.propose(seen, ((corners - origin) / size).ravel(), points)
         guides = [Guide(crop, *pair, learned=True) for pair in zip(odds, scores, strict=True)]
-        return choose(guides, level, box, level.share_of(by_color) >= 0.5) or scene.guide
+        best = choose(guides, level, box, level.share_of(by_color) >= 0.5)
+        return with_holes(best, by_color) if best else scene.guide
 
 
 def crop_round(box: Window, shape: tuple[int, ...]) -> Window:
@@ -87,29 +94,37 @@ def choose(guides: list[Guide], level: Level, box: Window, by_color: np.ndarray)
     inside = rows[:, None] & columns
     rim = inside & dilate(np.pad(~inside, 1, constant_values=True), 2)[1:-1, 1:-1]
     against = level.trimap & BACKGROUND != 0
-    marked = np.count_nonzero(level.foreground | against & inside)
+    marked = int((level.foreground | against & inside).sum())
 
     def agreement(mask: np.ndarray) -> float:
-        return np.count_nonzero(mask & by_color) / max(np.count_nonzero(mask | by_color), 1)
+        return int((mask & by_color).sum()) / max(int((mask | by_color).sum()), 1)
 
     def score(guide: Guide) -> float:
         mask = (guide_odds(guide, level) > 0) & inside
         if not (found := bounds(mask)):
             return -np.inf
         loose = 1 - extent(found) / np.sqrt(inside.sum())
-        wrong = np.count_nonzero(mask & against | ~mask & level.foreground) / max(marked, 1)
+        wrong = int((mask & against | ~mask & level.foreground).sum()) / max(marked, 1)
         return guide.confidence + _AGREEING * agreement(mask) - _LOOSE * loose - _OBEYING * wrong
 
     def is_ground(guide: Guide) -> bool:
         mask = (guide_odds(guide, level) > 0) & inside
-        return bool(mask[rim].mean() > _GROUND and agreement(inside & ~mask) > agreement(mask))
+        return bool(mask[rim].mean() > _GROUND and agreement(inside & ~mask) >= agreement(mask))
 
     scores = [score(guide) + _FIRST * (guide is guides[0]) for guide in guides]
     best = guides[int(np.argmax(scores))]
     if is_ground(best):  # Then its outline may still be the object's.
         best = best._replace(odds=-best.odds)
         return best if agreement((guide_odds(best, level) > 0) & inside) > 0.5 else None
-    return best if max(scores) > -np.inf else None
+    return best if max(scores) > (-np.inf if by_color.any() else _ALONE) else None
+
+
+def with_holes(guide: Guide, by_color: np.ndarray) -> Guide:
+    """The network often fills the loop of a handle, but is unsure of it. Colours see through it."""
+    small = Shrunk(by_color[guide.window].shape, SIDE**2).points(by_color[guide.window])
+    holes = fill_holes(small, np.zeros_like(small)) & ~small
+    holes = parts_touching(holes, ~dilate(~holes, round(_HOLE_SIZE * np.sqrt(small.sum()))))
+    return guide._replace(odds=guide.odds - _HOLE * resize(holes, guide.odds.shape))
 
 
 def _points(level: Level) -> np.ndarray:

@@ -1,0 +1,118 @@
+"""The SAM 2 prior, with the real network where the `sam` extra is installed."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+import skimage.data
+from pictures import COFFEE_BOX, RED, disc, iou, painted
+
+from grabkit import NoObjectWarning, Options, segment
+
+SAM = Options(prior="sam2")
+PICTURE = "import numpy as np, grabkit; a = np.zeros((40, 40)); a[9:30, 9:30] = 1; "
+
+
+@pytest.fixture(scope="module")
+def network():
+    if not (find_spec("torch") and find_spec("transformers")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the sam extra is not installed")
+    from grabkit.priors.network import Network
+
+    return Network.named(None)
+
+
+@pytest.fixture
+def encodings(network, monkeypatch):
+    calls, encode = [], network._model.get_image_embeddings
+    monkeypatch.setattr(
+        network._model, "get_image_embeddings", lambda x: calls.append(x) or encode(x)
+    )
+    return calls
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_the_default_never_imports_torch():
+    code = "grabkit.segment(a, mask=a).cutout(); import sys; print(*sys.modules)"
+    modules = python(PICTURE + code).stdout.split()
+    assert "grabkit.selection" in modules
+    assert not {"torch", "transformers", "huggingface_hub"} & set(modules)
+
+
+def test_without_the_extra_the_message_gives_the_install_command():
+    code = "import sys; sys.modules['torch'] = None; "
+    code += "grabkit.segment(a, options=grabkit.Options(prior='sam2'))"
+    assert 'pip install ".[sam]"' in python(PICTURE + code).stderr.splitlines()[-1]
+
+
+def test_one_encoding_serves_all_boxes_and_strokes_overrule_it(encodings):
+    coffee, spoon, cup = skimage.data.coffee(), (280, 360), (200, 280)
+    selection = segment(coffee, box=(322, 62, 428, 330), options=SAM)  # Colours cannot find this.
+    assert selection.mask[spoon]
+    assert not selection.mask[200, 330]
+    selection.set_box(COFFEE_BOX)
+    assert selection.mask[cup]
+    assert selection.certainty > 0.7
+    selection.remove([spoon[::-1]])
+    selection.refine()
+    assert not selection.mask[spoon]
+    assert selection.mask[cup]
+    marks = disc(coffee.shape, *spoon[::-1], 5)
+    assert 2000 < segment(coffee.copy(), foreground=marks, options=SAM).mask.sum() < 15000
+    assert segment(coffee, options=Options.paper(prior="sam2"), box=COFFEE_BOX).mask[cup]
+    assert len(encodings) == 1
+
+
+def test_a_small_object_in_a_large_photo_is_encoded_from_a_crop_and_cut_exactly(encodings):
+    truth = disc((2400, 3200), 2500, 700, 60)
+    selection = segment(painted((truth, RED), noise=0), box=(2430, 630, 2570, 770), options=SAM)
+    assert iou(selection.mask, truth) > 0.99
+    assert (encodings[0][0, 0] > 1).sum() == pytest.approx(truth.sum(), rel=0.05)  # Not shrunk.
+
+
+def test_the_ground_is_not_taken_for_the_object(network, monkeypatch):
+    from grabkit.priors.network import Proposals
+
+    truth = disc((256, 256), 128, 128, 70)
+    ground = Proposals(np.array([np.where(truth, -8, 8)] * 4, "f"), np.full(4, 0.98, "f"))
+    monkeypatch.setattr(network, "propose", lambda *_: ground)
+    assert iou(segment(painted((truth, RED)), box=(3, 3, 253, 253), options=SAM).mask, truth) > 0.99
+    with pytest.warns(NoObjectWarning):
+        segment(painted((truth & False, RED)), box=(3, 3, 253, 253), options=SAM)
+
+
+def test_the_real_network_is_caught_choosing_the_sky(network, data):
+    from grabkit.evaluate import find_cases
+
+    case = next(c for c in find_cases(data / "grabcut50", "box")[0] if c.image.stem == "cross")
+    image, truth, _ = case.read()
+    assert iou(segment(image, box=case.box, options=SAM).mask, truth) > 0.9
+
+
+def test_a_folder_can_hold_the_checkpoint_and_a_wrong_one_is_named(network, tmp_path, caplog):
+    from grabkit.priors.network import Network
+
+    with pytest.raises(OSError, match="name a SAM 2 checkpoint"):
+        segment(np.eye(9), options=Options(prior="sam2", checkpoint=tmp_path))
+    network._model.save_pretrained(tmp_path)
+    theirs, ours = (net._model.state_dict() for net in (network, Network.named(str(tmp_path))))
+    assert all(theirs[name].equal(ours[name]) for name in theirs)
+    assert "Downloading" not in caplog.text
+
+
+def test_it_says_so_before_it_downloads(network, monkeypatch, caplog):
+    from grabkit.priors import network as module
+
+    def refuse(*_, local_files_only):
+        assert "Downloading someone/sam2" in caplog.text
+        raise OSError("offline")
+
+    monkeypatch.setattr(module.AutoConfig, "from_pretrained", refuse)
+    with pytest.raises(OSError, match="offline"):
+        module.Network.named("someone/sam2")
