@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grabkit import edits, matting, mincut, opencv
+    from grabkit import edits, matting, mincut, opencv, work
     from grabkit.contours import gpb
     from grabkit.densecrf import dense_crf
     from grabkit.hints import Box
     from grabkit.io import Photo
     from grabkit.matting import matte
     from grabkit.options import Options
+    from grabkit.runs import Runs
     from grabkit.selection import Selection, segment
     from grabkit.warm import warm_up
 
@@ -19,6 +20,7 @@ __all__ = [
     "NoObjectWarning",
     "Options",
     "Photo",
+    "Runs",
     "Selection",
     "dense_crf",
     "edits",
@@ -29,6 +31,7 @@ __all__ = [
     "opencv",
     "segment",
     "warm_up",
+    "work",
 ]
 
 # Loaded on first use, so that importing the package pays for neither Numba nor libvips.
@@ -36,6 +39,7 @@ _HOMES = {
     "Box": "hints",
     "Options": "options",
     "Photo": "io",
+    "Runs": "runs",
     "Selection": "selection",
     "dense_crf": "densecrf",
     "gpb": "contours",

@@ -6,23 +6,25 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from grabkit import NoObjectWarning, io
 from grabkit.edits import Configure, Edit, Enclose, Refine, Stroke
 from grabkit.engine import solve
+from grabkit.engine.cutter import Cutter
 from grabkit.engine.finish import Matte, final_mask
-from grabkit.engine.guided import rough_guide
-from grabkit.engine.history import Difference
-from grabkit.engine.level import INSIDE, Guide, Scene, paint
-from grabkit.engine.method import Change, Findings, Marks, Method
+from grabkit.engine.history import History, State
+from grabkit.engine.level import Scene
 from grabkit.hints import Box
-from grabkit.maps.draw import draw_stroke
 from grabkit.options import Options
+from grabkit.runs import Runs
 
+Kind = Literal["cutout", "mask", "alpha", "overlay"]
 Points = Iterable[Sequence[float]]
+
+_NOTEBOOK_SIDE = 1200  # The most pixels along a picture in a notebook.
 
 
 def segment(
@@ -80,60 +82,37 @@ def segment(
     for name, source in ("foreground", foreground), ("background", background):
         if source is not None:
             marks.append((io.read_marks(source, shape, name=name), name == "foreground"))
-    guide = None if mask is None else rough_guide(io.read_mask(mask, shape), shape)
-    selection = Selection(photo, enclosure, marks, options, guide)
+    cutter = Cutter(photo, None if mask is None else io.read_mask(mask, shape))
+    change, state = cutter.start(enclosure, marks, options)
+    selection = Selection._of(photo, cutter, History(change.mask, change.trimap, state))
     selection._warn_if_empty(stacklevel=3)
     return selection
-
-
-class _State(NamedTuple):
-    """All that an edit can change, apart from the mask and the trimap."""
-
-    enclosure: Enclose
-    options: Options
-    findings: Findings
-
-
-class _Step(NamedTuple):
-    edit: Edit
-    mask: Difference
-    trimap: Difference
-    before: _State
-    after: _State
 
 
 class Selection:
     """An object in a photo, and the edits that led to it. `segment` makes one.
 
-    Use each selection from one thread at a time.
+    `Selection(image)` is empty, as in an editor: its first box, lasso, stroke or refine makes the
+    first cut, and can be undone. Use each selection from one thread at a time.
     """
 
-    def __init__(
-        self,
-        photo: io.Photo,
-        enclosure: Enclose,
-        marks: Sequence[tuple[np.ndarray, bool]],
-        options: Options,
-        guide: Guide | None = None,
-    ) -> None:
-        self.photo = photo
-        self._method = options.unfinished(), solve.method_for(photo.rgb8, options)
-        blank = np.broadcast_to(np.uint8(0), (photo.height, photo.width))
-        scene = Scene(photo.rgb8, blank, photo.transparent, guide)
-        scene = scene._replace(trimap=solve.enclose(scene, enclosure, marked=False))
-        for painted, side in sorted(marks, key=lambda mark: not mark[1]):
-            paint(scene.trimap, painted & scene.opaque(np.s_[:, :]), foreground=side)
-        change, findings = solve.cut_afresh(self._method[1], scene, enclosure, marked=bool(marks))
-        self._scene, self._mask = scene._replace(trimap=change.trimap), change.mask
-        self._state = _State(enclosure, options, findings)
-        self._lent = False  # Whether a caller may still hold the mask.
-        self._steps: list[_Step] = []
-        self._done = 0  # The steps after these were undone.
+    def __init__(self, image: io.Source | io.Photo, *, options: Options | None = None) -> None:
+        start = State(None, Options() if options is None else Configure(options).options)
+        self.photo = io.Photo.open(image)
+        shape = self.photo.height, self.photo.width
+        self._cutter = Cutter(self.photo)
+        self._history = History(np.zeros(shape, bool), np.zeros(shape, np.uint8), start)
+
+    @classmethod
+    def _of(cls, photo: io.Photo, cutter: Cutter, history: History) -> Selection:
+        selection = cls(photo)
+        selection._cutter, selection._history = cutter, history
+        return selection
 
     @property
     def mask(self) -> np.ndarray:
         """(H, W) bool, true on the object. It is read-only, and later edits leave it as it is."""
-        self._lent = True
+        self._history.lent = True
         view = self._final.view()
         view.flags.writeable = False
         return view
@@ -141,22 +120,36 @@ class Selection:
     @cached_property
     def certainty(self) -> float:
         """From 0 to 1: how far to trust the mask. Of many, check the lowest by eye first."""
-        enclosure, _, findings = self._state
-        return solve.certainty(self._scene, enclosure, self._mask, findings)
+        enclosure, _, findings = self._history.state
+        return solve.certainty(self._scene, enclosure or Enclose(), self._mask, findings)
 
     @property
     def energies(self) -> list[float]:
         """The energy after each round of the last run of the loop. It never rises."""
-        return list(self._state.findings.energies)
+        return list(self._history.state.findings.energies)
 
     @property
     def options(self) -> Options:
-        return self._state.options
+        return self._history.state.options
+
+    @property
+    def enclosure(self) -> Enclose | None:
+        """The present box and lasso, or None if nothing has been cut yet."""
+        return self._history.state.enclosure
 
     @property
     def edits(self) -> list[Edit]:
         """What was done since `segment`, and not undone. Applying it again gives the same mask."""
-        return [step.edit for step in self._steps[: self._done]]
+        return [step.edit for step in self._history.steps[: self._history.done]]
+
+    @property
+    def undone(self) -> list[Edit]:
+        """What `redo` would make again, the next first."""
+        return [step.edit for step in self._history.steps[self._history.done :]]
+
+    def runs(self, plane: Literal["mask", "foreground", "background"] = "mask") -> Runs:
+        """The mask, or the marks of one side, as run lengths that are kept up with each edit."""
+        return self._final_runs if plane == "mask" else self._history.planes()[plane]
 
     def add(self, points: Points, radius: float = 8) -> None:
         """Brush along the (x, y) `points` as object. One point is a dab."""
@@ -172,11 +165,11 @@ class Selection:
 
     def set_box(self, box: Box | Iterable[float] | None) -> None:
         """Cut afresh from another box, or none. Marks and the lasso stay."""
-        self._apply(Enclose(box, self._state.enclosure.lasso))  # type: ignore[arg-type]
+        self._apply(Enclose(box, (self.enclosure or Enclose()).lasso))  # type: ignore[arg-type]
 
     def set_lasso(self, lasso: Points | None) -> None:
         """Cut afresh from another lasso, or none. Marks and the box stay."""
-        self._apply(Enclose(self._state.enclosure.box, lasso))  # type: ignore[arg-type]
+        self._apply(Enclose((self.enclosure or Enclose()).box, lasso))  # type: ignore[arg-type]
 
     def set_options(self, options: Options) -> None:
         """Cut afresh with other options. Marks, the box and the lasso stay.
@@ -195,19 +188,13 @@ class Selection:
 
     def undo(self) -> bool:
         """Take back the last edit, exactly. False if there is none."""
-        if not self._done:
-            return False
-        step = self._steps[self._done - 1]
-        self._move(step, step.before, self._done - 1)
-        return True
+        self._forget()
+        return self._history.undo()
 
     def redo(self) -> bool:
         """Make the last undone edit again. False if there is none."""
-        if self._done == len(self._steps):
-            return False
-        step = self._steps[self._done]
-        self._move(step, step.after, self._done + 1)
-        return True
+        self._forget()
+        return self._history.redo()
 
     def alpha(self) -> np.ndarray:
         """(H, W) float32 in 0..1: the matte, times the photo's own opacity."""
@@ -225,7 +212,7 @@ class Selection:
         self,
         path: str | os.PathLike[str],
         *,
-        kind: Literal["cutout", "mask", "alpha", "overlay"] = "cutout",
+        kind: Kind = "cutout",
         background: io.Background | None = None,
         crop: int | None = None,
     ) -> None:
@@ -238,79 +225,68 @@ class Selection:
         crop
             Crop to the object, leaving a margin of this many pixels.
         """
-        photo, alpha = self.photo, self._final
-        if kind == "cutout":
-            photo, alpha = self._matte.foreground(photo)
-        elif kind == "alpha":
-            alpha = self._matte.alpha()
-        io.save(photo, alpha, path, kind=kind, background=background, crop=crop)
+        io.save(*self._layers(kind), path, kind=kind, background=background, crop=crop)
+
+    def encode(
+        self,
+        suffix: str = ".png",
+        *,
+        kind: Kind = "cutout",
+        background: io.Background | None = None,
+        crop: int | None = None,
+    ) -> bytes:
+        """What `save` would write to a file whose name ends in `suffix`."""
+        return io.encode(*self._layers(kind), suffix, kind=kind, background=background, crop=crop)
 
     def __repr__(self) -> str:
         size = f"{self.photo.width} x {self.photo.height}"
-        return (
-            f"<Selection of {np.count_nonzero(self._final)} pixels in {size}, {self._done} edits>"
-        )
+        pixels = np.count_nonzero(self._final)
+        return f"<Selection of {pixels} pixels in {size}, {self._history.done} edits>"
+
+    def _repr_png_(self) -> bytes:
+        """The overlay, which notebooks display."""
+        step = -(-max(self._mask.shape) // _NOTEBOOK_SIDE)
+        photo = io.Photo(self.photo.rgb8, profile=self.photo.profile)
+        small = io.Photo.open(io.preview(photo, np.s_[:, :], step))
+        return io.encode(small, self._final[::step, ::step], kind="overlay")
+
+    @property
+    def _mask(self) -> np.ndarray:
+        """The cut, before finishing."""
+        return self._history.mask
+
+    @property
+    def _scene(self) -> Scene:
+        return self._cutter.scene(self._history.trimap)
 
     @cached_property
     def _final(self) -> np.ndarray:
         return final_mask(self._scene, self._mask, self.options)
 
     @cached_property
+    def _final_runs(self) -> Runs:
+        return self._history.planes()["cut"] if self._final is self._mask else Runs.of(self._final)
+
+    @cached_property
     def _matte(self) -> Matte:
         return Matte(self._scene, self._mask, self.options)
 
+    def _layers(self, kind: Kind) -> tuple[io.Photo, np.ndarray]:
+        if kind == "cutout":
+            return self._matte.foreground(self.photo)
+        return self.photo, self._matte.alpha() if kind == "alpha" else self._final
+
     def _apply(self, edit: Any) -> None:
-        scene, (enclosure, options, findings) = self._scene, self._state
-        match edit:
-            case Stroke():
-                change = self._brush(edit)
-            case Refine():
-                change, findings = solve.refine(self._by(options), scene, self._mask, findings)
-            case Configure(new) if new != options and new.unfinished() == options.unfinished():
-                nothing = np.s_[0:0, 0:0]
-                change, options = Change(nothing, self._mask[nothing], scene.trimap[nothing]), new
-            case Enclose() | Configure():
-                enclosure = edit if isinstance(edit, Enclose) else enclosure
-                options = edit.options if isinstance(edit, Configure) else options
-                scene = scene._replace(trimap=solve.enclose(scene, enclosure))
-                change, findings = solve.cut_afresh(self._by(options), scene, enclosure)
-            case _:
-                raise ValueError(f"{edit!r:.80} is not one of the edits in grabkit.edits")
-        step = _Step(
-            edit,
-            Difference.between(self._mask, change.window, change.mask),
-            Difference.between(self._scene.trimap, change.window, change.trimap),
-            self._state,
-            _State(enclosure, options, findings),
-        )
-        self._steps[self._done :] = [step]
-        self.redo()
-        if not isinstance(edit, Stroke):
+        if not isinstance(edit, Edit):
+            raise ValueError(f"{edit!r:.80} is not one of the edits in grabkit.edits")
+        change, state = self._cutter.respond(edit, self._history)
+        self._forget()
+        self._history.record(edit, change, state)
+        if state.enclosure and not isinstance(edit, Stroke):
             self._warn_if_empty(stacklevel=4)
 
-    def _brush(self, stroke: Stroke) -> Change:
-        scene, (enclosure, options, findings) = self._scene, self._state
-        window, painted = draw_stroke(stroke.points, stroke.radius, self._mask.shape)
-        painted &= scene.opaque(window)
-        adding = stroke.brush == "add"
-        beyond = adding and bool((painted & (scene.trimap[window] & INSIDE == 0)).any())
-        marks = Marks(window, painted, adding, beyond)
-        if stroke.brush == "erase":
-            return solve.erase(self._by(options), scene, enclosure, self._mask, marks)
-        return self._by(options).correct(scene, self._mask, marks, findings)
-
-    def _by(self, options: Options) -> Method:
-        if self._method[0] != options.unfinished():
-            self._method = options.unfinished(), solve.method_for(self._scene.image, options)
-        return self._method[1]
-
-    def _move(self, step: _Step, state: _State, done: int) -> None:
-        if self._lent:
-            self._mask, self._lent = self._mask.copy(), False
-        step.mask.apply(self._mask)
-        step.trimap.apply(self._scene.trimap)
-        self._state, self._done = state, done
-        for worked_out in "certainty", "_final", "_matte":
+    def _forget(self) -> None:
+        for worked_out in "certainty", "_final", "_final_runs", "_matte":
             vars(self).pop(worked_out, None)
 
     def _warn_if_empty(self, *, stacklevel: int) -> None:

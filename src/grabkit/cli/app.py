@@ -18,6 +18,7 @@ app = App(
 )
 # Named rather than imported, so that each command loads only what it needs.
 app.command("grabkit.cli.cut:cut", help="Cut the object out of a photo.")
+app.command("grabkit.cli.edit:edit", help="Select and brush in the browser.")
 app.command("grabkit.cli.evaluate:evaluate", help="Score cuts against a folder of true masks.")
 
 

@@ -1,9 +1,10 @@
 """`grabkit cut`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Group, Parameter, validators
+from cyclopts import CycloptsError, Group, Parameter, validators
 
 import grabkit
 from grabkit import Box
@@ -12,15 +13,17 @@ from grabkit.cli.options import Overrides, Preset, choose
 from grabkit.cli.process import writing
 
 HINTS_HELP = "These combine freely. With none, the main subject is cut out."
+INPUT = Parameter(group=Group("Input", sort_key=0))
 OUTPUT = Parameter(group=Group("Output", sort_key=1))
 HINT = Parameter(group=(_hints := Group("Hints", help=HINTS_HELP, sort_key=2)))
 BOX = Parameter(group=(_hints, Group(validator=validators.mutually_exclusive)))
 
 
 def cut(
-    photo: Annotated[Path, Parameter(group=Group("Input", sort_key=0))],
+    photo: Annotated[Path | None, INPUT] = None,
     /,
     *,
+    work: Annotated[Path | None, INPUT, Parameter(metavar="FILE")] = None,
     output: Annotated[Path, OUTPUT, Parameter(alias="-o")],
     kind: Annotated[
         Literal["cutout", "mask", "alpha", "overlay"], OUTPUT, Parameter(name="--as")
@@ -43,7 +46,9 @@ def cut(
     Parameters
     ----------
     photo
-        The picture to cut.
+        The picture to cut. With --work, it is needed only if it is not beside that file.
+    work
+        Take the mask from this file of `grabkit edit`, instead of from hints.
     output
         The file to write: .png, .webp, .tif, .avif or .jpg.
     kind
@@ -71,18 +76,39 @@ def cut(
     """
     from grabkit.io import check_output  # Help needs no NumPy.
 
-    options = choose(preset, overrides)
-    inputs = photo, foreground, background, trimap, mask
+    pictures = foreground, background, trimap, mask
+    box = box or xywh or fractions
+    if work and any((box, lasso, *pictures)):
+        raise CycloptsError(msg="--work holds its own hints; leave the others out")
+    inputs = photo, work, *pictures
     check_output(output, inputs=inputs, kind=kind, background=backdrop, crop=crop)
-    selection = grabkit.segment(
-        photo,
-        box=box or xywh or fractions,
-        lasso=lasso,
-        foreground=foreground,
-        background=background,
-        trimap=trimap,
-        mask=mask,
-        options=options,
-    )
+    if work:
+        selection = _resume(work, photo, preset, overrides)
+    elif photo:
+        selection = grabkit.segment(
+            photo,
+            box=box,
+            lasso=lasso,
+            foreground=foreground,
+            background=background,
+            trimap=trimap,
+            mask=mask,
+            options=choose(preset, overrides),
+        )
+    else:
+        raise CycloptsError(msg="name the PHOTO to cut, or a --work file")
     with writing():
         selection.save(output, kind=kind, background=backdrop, crop=crop)
+
+
+def _resume(
+    work: Path, photo: Path | None, preset: Preset, overrides: Overrides
+) -> "grabkit.Selection":
+    """The saved selection, with whatever options were given on top of its own."""
+    selection = grabkit.work.load(work, photo)
+    base = selection.options if preset == "default" else choose(preset, None)
+    if (options := replace(base, **overrides or {})) != selection.options:
+        selection.set_options(options)
+    if not selection.runs():
+        raise grabkit.NoObjectWarning
+    return selection

@@ -1,0 +1,176 @@
+"""The photos that the user opened, the few that are in memory, and where their work is kept."""
+
+import hashlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from grabkit import Options, Photo, io, work
+from grabkit.editor.document import Document
+
+MOST_HELD = 3
+_SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|webp|tiff?|avif|hei[cf]|gif|bmp|p[bgnp]m|jp2|qoi)", re.I)
+_KEY_LENGTH = 16
+
+
+class Album:
+    """Uploaded photos are copied to the store, each in a folder named by its hash.
+
+    The store also takes the work that cannot go beside its photo.
+    """
+
+    def __init__(self, path: Path | None, options: Options, work_dir: Path | None) -> None:
+        self._options, self._beside = options, work_dir is None
+        self._store = (work_dir or _data_folder()).absolute()
+        self._lock = threading.RLock()
+        self._held: dict[str, Document] = {}  # The last used comes last.
+        self._paths = {_key_of(photo): photo for photo in self._find(path)}
+        self._first = next(iter(self._paths)) if path else None
+        if work_dir:
+            work_dir.mkdir(parents=True, exist_ok=True)
+        if path and self._first and not path.is_dir():
+            self.picture(self._first)  # A bad photo is an error of the command.
+
+    def listing(self) -> dict[str, Any]:
+        photos = [
+            {"key": key, "name": path.name, "uploaded": self._is_copy(path)}
+            for key, path in self._paths.items()
+        ]
+        return {"photos": photos, "first": self._first}
+
+    @contextmanager
+    def open(self, key: str) -> Iterator[Document]:
+        """The document, for one caller at a time."""
+        with self._lock:
+            if (document := self._held.get(key)) is None:
+                path = self._path(key)
+                self._make_room()
+                document = Document(Photo.open(path), self._places(path), self._options)
+            others = {other: held for other, held in self._held.items() if other != key}
+            for other in others.values():
+                other.rest()
+            self._held = others | {key: document}
+            yield document
+
+    def picture(self, key: str) -> Photo:
+        """The photo for the screen, without waiting for a cut if it is in memory."""
+        if held := self._held.get(key):
+            return held.picture
+        with self.open(key) as document:
+            return document.picture
+
+    def keep(self, name: str, content: bytes) -> str:
+        """Take in an uploaded photo, and return its key. The same bytes are the same photo."""
+        folder = self._store / _short(hashlib.sha256(content))
+        with self._lock:
+            known = _photos_in(folder) if folder.is_dir() else []
+            path = known[0] if known else folder / _plain_name(name)
+            if not known:
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                io.write_bytes(content, path)
+            key = _key_of(path)
+            self._paths = self._paths | {key: path}
+            try:
+                self.picture(key)
+            except ValueError as error:
+                if not known:
+                    self._drop(key, path)
+                raise ValueError(str(error).replace(str(path), path.name)) from error
+            return key
+
+    def discard(self, key: str) -> None:
+        """Delete the copy of an uploaded photo, and its work."""
+        with self._lock:
+            if not self._is_copy(path := self._path(key)):
+                raise ValueError("only the editor's own copies of photos can be removed")
+            self._drop(key, path, _sidecar(path))
+
+    def _drop(self, key: str, *files: Path) -> None:
+        self._paths = {other: path for other, path in self._paths.items() if other != key}
+        self._held.pop(key, None)
+        for file in files:
+            file.unlink(missing_ok=True)
+        with suppress(OSError):  # Something else is in it.
+            files[0].parent.rmdir()
+
+    def _find(self, path: Path | None) -> list[Path]:
+        if path is None:
+            folders = self._store.glob("[0-9a-f]" * _KEY_LENGTH + "/")
+            latest = sorted(folders, key=lambda folder: -folder.stat().st_mtime)
+            return [photo for folder in latest for photo in _photos_in(folder)]
+        if not path.is_dir():
+            return [path.absolute()]
+        if not (photos := _photos_in(path.absolute())):
+            raise ValueError(f"{path} holds no photos; name a folder of pictures, or one picture")
+        return photos
+
+    def _path(self, key: str) -> Path:
+        if key not in self._paths:
+            raise ValueError("this photo is not open in the editor; open it again")
+        return self._paths[key]
+
+    def _is_copy(self, path: Path) -> bool:
+        hashed = re.fullmatch("[0-9a-f]" * _KEY_LENGTH, path.parent.name)
+        return bool(hashed) and path.parent.parent == self._store
+
+    def _places(self, path: Path) -> list[Path]:
+        """Where the photo's work may be, the best place first."""
+        if self._is_copy(path):
+            return [_sidecar(path)]
+        with path.open("rb") as file:
+            stored = _sidecar(self._store / _short(hashlib.file_digest(file, "sha256")) / path.name)
+        return [_sidecar(path), stored] if self._beside else [stored]
+
+    def _make_room(self) -> None:
+        if len(self._held) < MOST_HELD:
+            return
+        key = next((key for key, held in self._held.items() if held.secure()), None)
+        if key is None:
+            raise OSError(
+                "the work on the open photos cannot be saved, and opening another would lose it; "
+                "export them, or make room on the disk"
+            )
+        del self._held[key]
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    """In the order of a file manager, where 2 comes before 10."""
+
+    def order(path: Path) -> list[Any]:
+        parts = re.split(r"([0-9]+)", path.name.casefold())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    named = (path for path in sorted(folder.iterdir()) if _SUFFIXES.fullmatch(path.suffix))
+    return sorted((path for path in named if path.name[0] != "." and path.is_file()), key=order)
+
+
+def _plain_name(name: str) -> str:
+    """A name for a photo that every file system takes, and that leads nowhere else."""
+    path = Path(re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ") or "photo")
+    stem, suffix = (
+        (path.stem, path.suffix) if _SUFFIXES.fullmatch(path.suffix) else (path.name, ".png")
+    )
+    return stem.encode(errors="replace")[:160].decode(errors="ignore") + suffix
+
+
+def _sidecar(photo: Path) -> Path:
+    return photo.with_name(photo.name + work.SUFFIX)
+
+
+def _key_of(path: Path) -> str:
+    return _short(hashlib.sha256(os.fsencode(path)))
+
+
+def _short(digest: Any) -> str:
+    return digest.hexdigest()[:_KEY_LENGTH]
+
+
+def _data_folder() -> Path:
+    named = os.environ.get("XDG_DATA_HOME") or os.environ.get("LOCALAPPDATA")
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return Path(named or Path.home() / usual) / "grabkit"

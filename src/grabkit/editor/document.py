@@ -1,0 +1,135 @@
+"""One open photo: its selection, the file that it is saved in, and what the page has seen of it."""
+
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from grabkit import NoObjectWarning, Options, Photo, Runs, Selection, edits, io, work
+
+_PLANES: tuple[Literal["mask", "foreground", "background"], ...]
+_PLANES = "mask", "foreground", "background"
+
+
+class Document:
+    """Its work is in the first of `places` that has any, or else goes to the first that is free."""
+
+    def __init__(self, photo: Photo, places: list[Path], options: Options) -> None:
+        self.picture = io.eight_bit(photo)
+        self.selection = Selection(photo, options=options)
+        self._warnings: list[str] = []
+        self._unsaved: str | None = None  # Why the last edit is not on the disk.
+        self._files = self._resume(places)
+        self._checkpoint = self.selection.options.checkpoint or options.checkpoint
+        self._cutout: Photo | None = None
+        self._revision = secrets.token_hex(4)
+        self._shown: tuple[str, dict[str, Runs]] | None = None
+
+    def perform(self, command: dict[str, Any]) -> None:
+        """Do and save what the page asks, unless it has been done and only the answer was lost.
+
+        The command's "at" is the number of edits that the page knew of when it first asked.
+        """
+        selection, made = self.selection, self.selection.edits
+        ahead = len(made) - command.get("at", len(made))
+        with suppress(NoObjectWarning):
+            match command:
+                case {"do": "undo"}:
+                    if ahead != -1:
+                        selection.undo()
+                case {"do": "redo"}:
+                    if ahead != 1:
+                        selection.redo()
+                case {"do": "options", "changes": dict(changes)}:
+                    if (options := self._changed(changes)) != selection.options:
+                        selection.set_options(options)
+                case {"do": "edit", "edit": {"edit": "stroke" | "enclose" | "refine"} as value}:
+                    edit = edits.from_json(value)
+                    if not (ahead == 1 and made[-1:] == [edit]):
+                        selection.apply(edit)
+                case _:
+                    raise ValueError("the editor has no such command; reload the page")
+        self._cutout, self._revision = None, secrets.token_hex(4)
+        self._save()
+
+    def describe(self, since: str | None = None) -> dict[str, Any]:
+        """The state. If the page has the revision last described, the planes are only the flips."""
+        selection = self.selection
+        planes: dict[str, Runs] = {name: selection.runs(name) for name in _PLANES}
+        shown = self._shown[1] if self._shown and self._shown[0] == since else None
+        self._shown = self._revision, planes
+        if shown:
+            planes = {name: runs ^ shown[name] for name, runs in planes.items()}
+        enclosure, width, height = selection.enclosure, self.picture.width, self.picture.height
+        return {
+            "revision": self._revision,
+            "width": width,
+            "height": height,
+            "flips" if shown else "planes": {name: runs.lengths() for name, runs in planes.items()},
+            "started": enclosure is not None,
+            "box": enclosure and enclosure.box and enclosure.box.clip(width=width, height=height),
+            "lasso": enclosure and enclosure.lasso,
+            "options": asdict(selection.options),
+            "done": len(selection.edits),
+            "undone": len(selection.undone),
+            "file": str(self._files[0].path) if self._files else None,
+            "unsaved": self._unsaved,
+            "warnings": self._warnings,
+        }
+
+    def cutout(self) -> Photo:
+        """The matted cut-out for the screen, which only the views that show it pay for."""
+        if self._cutout is None:
+            rgba, profile = self.selection.cutout(), self.selection.photo.profile
+            self._cutout = io.eight_bit(Photo(rgba[..., :3], rgba[..., 3], profile))
+        return self._cutout
+
+    def rest(self) -> None:
+        """Let go of what only the photo on the screen needs."""
+        self._cutout = None
+
+    def secure(self) -> bool:
+        """Whether all work is on the disk, after another try if it was not."""
+        if self._unsaved:
+            self._save()
+        return not self._unsaved
+
+    def _changed(self, changes: dict[str, Any]) -> Options:
+        # A checkpoint is a path or a download, so it comes from the user's command or file alone.
+        if "checkpoint" in changes:
+            raise ValueError("the checkpoint can only be chosen with grabkit edit --checkpoint")
+        prior = changes.get("prior", self.selection.options.prior)
+        checkpoint = self._checkpoint if prior else None
+        return replace(self.selection.options, **changes, checkpoint=checkpoint)
+
+    def _resume(self, places: list[Path]) -> list[work.File]:
+        """Open the saved work, if any, and return the files that may be written."""
+        photo, free = self.selection.photo, []
+        for path in places:
+            if not os.path.lexists(path):
+                free.append(path)
+                continue
+            try:
+                if path.is_symlink():
+                    raise ValueError(f"{path} is a link, and was left as it is")
+                file = work.File(path, photo)
+                self.selection = file.load()
+            except (ValueError, OSError) as error:
+                self._warnings.append(str(error))
+            else:
+                return [file]
+        return [work.File(path, photo) for path in free]
+
+    def _save(self) -> None:
+        self._unsaved = "there is no place for the work file; move the unreadable one away"
+        for file in self._files:
+            try:
+                file.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+                file.save(self.selection)
+            except (ValueError, OSError) as error:
+                self._unsaved = str(error)
+            else:
+                self._files, self._unsaved = [file], None
+                return

@@ -1,0 +1,45 @@
+"""Let in only the page that the user was given, and keep that page to itself."""
+
+import secrets
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_REFUSAL = "Open the address that grabkit edit printed. It is a new one each time."
+
+
+class Guard:
+    """Serves `app` under /TOKEN/, to requests that name this server and come from no other site."""
+
+    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+        self._app, self._root = app, f"/{token}"
+        self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app if self._admits(scope) else PlainTextResponse(_REFUSAL, 403)
+        await app({**scope, "root_path": self._root}, receive, send_guarded)
+
+    def _admits(self, scope: Scope) -> bool:
+        headers = Headers(scope=scope)
+        host = headers.get("host")
+        root = "/".join(scope["path"].split("/")[:2])
+        return (
+            host in self._hosts
+            and headers.get("origin") in (None, f"http://{host}")
+            and secrets.compare_digest(root.encode(errors="replace"), self._root.encode())
+        )

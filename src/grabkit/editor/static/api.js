@@ -1,0 +1,26 @@
+// Requests to the server. Paths are relative, as the page's own holds the token.
+
+import { $ } from "./dom.js";
+
+export class Unreachable extends Error {
+  message = "The editor has stopped. Run grabkit edit again to go on: your work is kept.";
+}
+
+/** Resolves to the answer's JSON, or else to its bytes. */
+export async function request(path, body, method = body === undefined ? "GET" : "POST") {
+  const plain = body !== undefined && !(body instanceof Blob);
+  let response, answer;
+  try {
+    response = await fetch(`api/${path}`, { method, body: plain ? JSON.stringify(body) : body });
+    const json = response.headers.get("content-type") === "application/json";
+    answer = await (json ? response.json() : response.arrayBuffer());
+  } catch {
+    throw new Unreachable();
+  }
+  if (response.status === 403) {
+    $("#replaced").showModal();
+    return new Promise(() => {}); // This page's token will never work again.
+  }
+  if (!response.ok) throw new Error(answer.error ?? `The server answered ${response.status}.`);
+  return answer;
+}

@@ -1,0 +1,88 @@
+// What each tool makes of a drag. A gesture follows points of the stage with `move`. Its `edit` is
+// what to draw meanwhile, and `finish` gives the edit to make, if there is one.
+
+import { clamp } from "./dom.js";
+
+const SLIGHT = 4; // CSS pixels. A box or lasso that is smaller was a click.
+
+/** As the library counts: from the centre of a pixel. */
+function pointAt(camera, at) {
+  return camera.toPhoto(at).map((value) => Math.round((value - 0.5) * 100) / 100);
+}
+
+/** Points that are at least `gap` pixels apart, and the last one. */
+function trail(camera, points, gap) {
+  let loose = false;
+  return (at) => {
+    if (loose) points.pop();
+    const [point, last] = [pointAt(camera, at), points.at(-1)];
+    const distance = last ? Math.hypot(point[0] - last[0], point[1] - last[1]) : Infinity;
+    loose = distance > 0 && distance < gap;
+    if (distance > 0) points.push(point);
+  };
+}
+
+/** The points' bounds, grown by `margin` and cut to the photo, as a width and a height. */
+function extentIn({ width, height }, points, margin) {
+  return [width, height].map((size, axis) => {
+    const least = points.reduce((value, point) => Math.min(value, point[axis]), Infinity);
+    const most = points.reduce((value, point) => Math.max(value, point[axis]), -Infinity);
+    return clamp(most + 0.5 + margin, 0, size) - clamp(least + 0.5 - margin, 0, size);
+  });
+}
+
+export function brushing({ camera, work }, brush, radius, from) {
+  const edit = { edit: "stroke", brush, radius, points: from ? [from] : [] };
+  const move = trail(camera, edit.points, Math.max(2 / camera.scale, radius / 3));
+  return { edit, move, finish: () => (Math.min(...extentIn(work, edit.points, radius)) > 0 ? edit : null) };
+}
+
+export function lassoing({ camera, work }) {
+  const edit = { edit: "enclose", box: null, lasso: [] };
+  const encloses = () => edit.lasso.length > 2 && Math.min(...extentIn(work, edit.lasso, 0)) * camera.scale > SLIGHT;
+  return { edit, move: trail(camera, edit.lasso, 3 / camera.scale), finish: () => (encloses() ? edit : null) };
+}
+
+/** The sides of the box within `reach` of a point of the stage: none, one, or a corner's two. */
+export function sidesAt({ camera, work }, at, reach) {
+  const { box } = work.expected;
+  if (!box) return [];
+  const [x, y] = camera.toPhoto(at);
+  const near = reach / camera.scale;
+  if (x < box.x0 - near || x > box.x1 + near || y < box.y0 - near || y > box.y1 + near) return [];
+  const nearest = (value, low, high) => {
+    const side = value < (box[low] + box[high]) / 2 ? low : high;
+    return Math.abs(value - box[side]) <= near ? [side] : [];
+  };
+  return [...nearest(y, "y0", "y1"), ...nearest(x, "x0", "x1")];
+}
+
+/** Drags `sides` of the present box, or with none, draws a new one. */
+export function boxing({ camera, work }, start, sides) {
+  const [x, y] = camera.toPhoto(start);
+  const before = sides.length ? work.expected.box : { x0: x, y0: y, x1: x, y1: y };
+  const edit = { edit: "enclose", box: null, lasso: null };
+  const move = (at) => {
+    const [toX, toY] = camera.toPhoto(at);
+    const moved = { ...before };
+    for (const side of sides.length ? sides : ["x1", "y1"]) moved[side] += side[0] === "x" ? toX - x : toY - y;
+    const ordered = (ends, size) => ends.map((end) => clamp(Math.round(end), 0, size)).sort((a, b) => a - b);
+    const [[x0, x1], [y0, y1]] = [ordered([moved.x0, moved.x1], work.width), ordered([moved.y0, moved.y1], work.height)];
+    edit.box = { x0, y0, x1, y1 };
+  };
+  const finish = () => {
+    const { x0, y0, x1, y1 } = edit.box;
+    const changed = Object.keys(before).some((side) => before[side] !== edit.box[side]);
+    return (changed || !sides.length) && Math.min(x1 - x0, y1 - y0) * camera.scale > SLIGHT ? edit : null;
+  };
+  return { edit, move, finish };
+}
+
+export function panning({ camera }, start) {
+  let last = start;
+  const move = (at) => {
+    camera.pan(at[0] - last[0], at[1] - last[1]);
+    last = at;
+  };
+  return { edit: null, move, finish: () => null };
+}

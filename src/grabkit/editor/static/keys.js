@@ -1,0 +1,107 @@
+// The shortcuts. One table serves the keyboard, the buttons' tips and the list under "?".
+
+import { $, all, element } from "./dom.js";
+
+// [action, what it does, ...keys]. Those without an action are handled where they are felt.
+const SHORTCUTS = {
+  Tools: [
+    ["box", "Box", "M"],
+    ["lasso", "Lasso", "L"],
+    ["subject", "Select the main subject", "S"],
+    ["add", "Add brush", "B"],
+    ["remove", "Remove brush", "D"],
+    ["erase", "Erase brush marks", "E"],
+    ["refine", "Refine the whole selection", "R"],
+    ["pan", "Pan", "H"],
+  ],
+  Brushing: [
+    ["swap", "Swap Add and Remove", "X"],
+    [null, "Swap them while held", "Alt"],
+    ["smaller", "Smaller brush", "["],
+    ["larger", "Larger brush", "]"],
+    [null, "Straight line from the last stroke", "Shift+Click"],
+    ["cancel", "Cancel what is being drawn", "Escape"],
+  ],
+  "Without a mouse": [
+    [null, "Move the pointer; faster with Shift", "Arrows"],
+    [null, "Put the pointer down, or lift it", "Enter"],
+  ],
+  View: [
+    ["overlay", "Overlay", "O"],
+    ["cutout", "Cut-out; again for the next backdrop", "C"],
+    ["alpha", "Alpha", "A"],
+    ["original", "The original, while held", "V", "\\"],
+    ["zoomIn", "Zoom in", "+", "=", "Ctrl+=", "Ctrl++"],
+    ["zoomOut", "Zoom out", "-", "Ctrl+-"],
+    ["fit", "Fit the photo", "0", "Ctrl+0"],
+    ["actual", "Zoom to 100%", "1"],
+    ["grab", "Pan while held", "Space"],
+  ],
+  Work: [
+    ["undo", "Undo", "Ctrl+Z"],
+    ["redo", "Redo", "Ctrl+Shift+Z", "Ctrl+Y"],
+    ["open", "Open photos", "Ctrl+O"],
+    ["previous", "Previous photo", "PageUp", ","],
+    ["next", "Next photo", "PageDown", "."],
+    ["export", "Export", "Ctrl+S"],
+    ["copy", "Copy to the clipboard", "Ctrl+C"],
+    ["help", "Shortcuts", "?"],
+  ],
+};
+
+const ROWS = Object.values(SHORTCUTS).flat();
+const ACTION_OF = new Map(ROWS.flatMap(([action, , ...keys]) => keys.map((key) => [key, action])));
+const REPEATING = ["smaller", "larger", "zoomIn", "zoomOut", "undo", "redo"];
+const spelt = (key) => (/Mac|iP/.test(navigator.platform) ? key.replace("Ctrl", "⌘") : key);
+
+function keyOf(event) {
+  // On a layout without Latin letters, a letter's key goes by its place.
+  const foreign = /^\p{L}$/u.test(event.key) && !/[a-z]/i.test(event.key) && /^Key/.test(event.code);
+  const key = foreign ? event.code[3] : event.key === " " ? "Space" : event.key;
+  const letter = /^[a-z]$/i.test(key);
+  const command = event.metaKey || (event.ctrlKey && !event.altKey); // Ctrl with Alt is AltGr.
+  return (command ? "Ctrl+" : "") + (command && letter && event.shiftKey ? "Shift+" : "") + (letter ? key.toUpperCase() : key);
+}
+
+/** `run(action)` does one thing. `holds[action](down)` lasts for as long as its key is down. */
+export function listenToKeys(run, holds) {
+  const releases = new Map();
+  const hold = (code, action) => {
+    releases.set(code, action);
+    holds[action](true);
+  };
+  const release = (code) => {
+    if (releases.has(code)) holds[releases.get(code)](false);
+    return releases.delete(code);
+  };
+  addEventListener("keydown", (event) => {
+    if (!event.key || $("dialog[open]")) return;
+    if (event.key === "Alt") return hold(event.code, "opposite");
+    const key = keyOf(event);
+    const action = ACTION_OF.get(key);
+    const typing = event.target.matches("select, [type=number], [type=text]") && !["export", "open"].includes(action);
+    const pressing = key === "Space" && event.target.matches("button, summary, input:not([type=range])");
+    const copyingText = action === "copy" && !getSelection().isCollapsed;
+    const browsers = event.altKey && /^[A-Z0-9]$/.test(key);
+    if (!action || typing || pressing || copyingText || browsers) return;
+    event.preventDefault();
+    if (action in holds) hold(event.code, action);
+    else if (!event.repeat || REPEATING.includes(action)) run(action);
+  });
+  addEventListener("keyup", (event) => release(event.code) && event.preventDefault());
+  addEventListener("blur", () => [...releases.keys()].forEach(release));
+}
+
+export function showShortcuts() {
+  for (const [title, rows] of Object.entries(SHORTCUTS)) {
+    const lines = rows.map(([, text, ...keys]) => {
+      const caps = keys.slice(0, 2).map((key) => element("kbd", {}, spelt(key)));
+      return element("div", { className: "row" }, element("dt", {}, text), element("dd", {}, ...caps));
+    });
+    $("#shortcuts").append(element("section", {}, element("h3", {}, title), element("dl", {}, ...lines)));
+  }
+  for (const button of all("[data-action]")) {
+    const [, text, key] = ROWS.find(([action]) => action === button.dataset.action) ?? [];
+    button.title = key ? `${text} (${spelt(key)})` : (button.getAttribute("aria-label") ?? button.textContent);
+  }
+}

@@ -1,0 +1,187 @@
+// Joins the parts: what each button and key does, and what the controls show.
+
+import { Album } from "./album.js";
+import { request } from "./api.js";
+import { $, all, memory, setText } from "./dom.js";
+import { setUpExport } from "./export.js";
+import { listenToKeys, showShortcuts } from "./keys.js";
+import { report, watch } from "./notices.js";
+import { buildPanel } from "./panel.js";
+import { BRUSHES, OPPOSITE, Pointer } from "./pointer.js";
+import { Stage } from "./stage.js";
+
+const HINTS = {
+  box: "Drag a box round the object.",
+  boxed: "Paint over any mistakes with Add and Remove, or drag the handles. Then Export.",
+  lasso: "Draw a loop round the object.",
+  add: "Paint over what should be kept. A short stroke is enough.",
+  remove: "Paint over what should go. A short stroke is enough.",
+  erase: "Paint over your green and red marks to take them back.",
+  pan: "Drag to move the photo. Scroll or pinch to zoom.",
+};
+const WITHOUT_A_PHOTO = ["open", "theme", "help", "previous", "next"];
+
+const stage = new Stage();
+const pointer = new Pointer(stage);
+const album = new Album(opened);
+const { camera } = stage;
+let work = null;
+let showOptions;
+
+const actions = {
+  ...Object.fromEntries(all("[data-tool]").map(({ dataset }) => [dataset.action, () => choose(dataset.action)])),
+  ...setUpExport(stage),
+  swap: () => choose(OPPOSITE[pointer.tool] ?? "add"),
+  smaller: () => resize(-1),
+  larger: () => resize(+1),
+  cancel: () => pointer.cancel(),
+  subject: () => work.edit({ edit: "enclose", box: null, lasso: null }),
+  refine: () => work.edit({ edit: "refine" }),
+  undo: () => (pointer.drawing ? pointer.cancel() : work.command({ do: "undo" })),
+  redo: () => work.command({ do: "redo" }),
+  overlay: () => stage.setLook({ view: "overlay" }),
+  alpha: () => stage.setLook({ view: "alpha" }),
+  cutout() {
+    const { view, backdrop } = stage.look;
+    const backdrops = ["checker", "white", "black", $("#color").value];
+    const next = backdrops[(backdrops.indexOf(backdrop) + 1) % backdrops.length];
+    stage.setLook(view === "cutout" ? { backdrop: next } : { view: "cutout" });
+  },
+  zoomIn: () => camera.zoom(Math.SQRT2),
+  zoomOut: () => camera.zoom(Math.SQRT1_2),
+  actual: () => camera.zoom(1 / camera.scale),
+  fit: () => camera.fit(),
+  open: () => $("#picker").click(),
+  previous: () => album.go(album.index - 1),
+  next: () => album.go(album.index + 1),
+  help: () => $("#help").showModal(),
+  settings() {
+    $("#settings").hidden = !$("#settings").hidden;
+    $("[data-action=settings]").ariaExpanded = !$("#settings").hidden;
+  },
+  theme() {
+    const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+    const [usual, other] = dark ? ["dark", "light"] : ["light", "dark"];
+    const { dataset } = document.documentElement;
+    dataset.theme = dataset.theme === other ? usual : other;
+    memory.set("theme", dataset.theme === usual ? null : other);
+  },
+};
+
+const holds = {
+  original: (original) => stage.setLook({ original }),
+  grab: (down) => hold({ pan: down }),
+  opposite: (down) => hold({ opposite: down }),
+};
+
+function possible(action) {
+  if (action === "previous") return album.index > 0;
+  if (action === "next") return album.index >= 0 && album.index < album.photos.length - 1;
+  if (!work) return WITHOUT_A_PHOTO.includes(action);
+  const { done, undone, started } = work.expected;
+  return { undo: done > 0 || pointer.drawing, redo: undone > 0, refine: started, export: started }[action] ?? true;
+}
+
+function run(action) {
+  if (possible(action)) actions[action]();
+  showControls();
+}
+
+function hold(keys) {
+  Object.assign(pointer.held, keys);
+  pointer.showCursor();
+}
+
+function choose(tool) {
+  pointer.tool = tool;
+  pointer.showCursor();
+  stage.setLook({ handles: tool === "box" });
+}
+
+function resize(steps) {
+  $("#size").stepUp(steps);
+  pointer.size = 2 ** $("#size").valueAsNumber;
+  pointer.showCursor();
+  showControls();
+}
+
+function opened(next) {
+  work = next;
+  document.body.classList.toggle("open", Boolean(work));
+  $("#welcome").hidden = Boolean(work);
+  document.title = work ? `${work.name} – grabkit` : "grabkit";
+  if (work) {
+    stage.show(work);
+    pointer.reset();
+    if (!work.expected.started && BRUSHES.includes(pointer.tool)) choose("box");
+    work.addEventListener("change", showControls);
+    if (document.activeElement === document.body) stage.node.focus();
+  }
+  showControls();
+}
+
+function showControls() {
+  const { photos, index } = album;
+  const { view, backdrop, original } = stage.look;
+  for (const button of all("[data-action]")) {
+    const { action, ...kinds } = button.dataset;
+    button.disabled = !possible(action);
+    if ("tool" in kinds || "view" in kinds) button.ariaPressed = action === pointer.tool || action === view;
+  }
+  $("nav").hidden = index < 0;
+  for (const button of all("nav button")) button.hidden = photos.length < 2;
+  setText($("#name"), photos[index]?.name ?? "");
+  setText($("#count"), photos.length > 1 ? `${index + 1} of ${photos.length}` : "");
+  if (!work) return;
+
+  for (const swatch of all(".swatch")) {
+    const chosen = (swatch.dataset.backdrop ?? swatch.value) === backdrop;
+    swatch.classList.toggle("chosen", chosen);
+    if (swatch.dataset.backdrop) swatch.ariaPressed = chosen;
+  }
+  $("#backdrops").hidden = view !== "cutout";
+  $("#original").ariaPressed = original;
+  setText($("#size-text"), `${2 * pointer.radius} px`);
+  $("#size").ariaValueText = `${2 * pointer.radius} pixels`;
+  const { box, done, undone, options, started } = work.expected;
+  $("#invitation").hidden = started || pointer.drawing;
+  for (const hint of all("#hint, #invitation")) setText(hint, HINTS[pointer.tool === "box" && box ? "boxed" : pointer.tool]);
+  setText($("#zoom"), `${Math.round(100 * camera.scale)}%`);
+  const { unsaved, file } = work.state;
+  setText($("#saved"), unsaved ? "Not saved" : work.pending.length ? "Saving…" : done + undone ? "Saved" : "");
+  Object.assign($("#saved"), { title: unsaved ?? file ?? "", className: unsaved ? "bad" : "" });
+  showOptions(options);
+}
+
+addEventListener("click", (event) => {
+  const button = event.target.closest?.("button");
+  if (!button || button.closest("dialog")) return;
+  // After a click, Space should pan instead of pressing the button again.
+  if (event.detail && work) stage.node.focus();
+  if (button.dataset.action) run(button.dataset.action);
+  if (button.dataset.backdrop) stage.setLook({ backdrop: button.dataset.backdrop });
+});
+for (const type of ["click", "input"]) {
+  $("#color").addEventListener(type, ({ target }) => stage.setLook({ backdrop: target.value }));
+}
+for (const type of ["pointerdown", "pointerup", "pointerleave", "pointercancel", "keydown", "keyup", "blur"]) {
+  $("#original").addEventListener(type, ({ key }) => {
+    if (!key || key === " " || key === "Enter") holds.original(type.endsWith("down"));
+  });
+}
+$("#size").addEventListener("input", () => resize(0));
+$("#replaced").addEventListener("cancel", (event) => event.preventDefault());
+addEventListener("error", (event) => report(event, "The page went wrong; reload it. "));
+stage.addEventListener("draw", showControls);
+listenToKeys(run, holds);
+showShortcuts();
+document.documentElement.dataset.theme = memory.get("theme") ?? "";
+
+try {
+  watch();
+  const session = await request("session");
+  showOptions = buildPanel(session.panel, (changes) => work.command({ do: "options", changes }));
+  await album.start(session);
+} catch (error) {
+  report(error);
+}
