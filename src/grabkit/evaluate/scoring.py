@@ -1,5 +1,6 @@
 """Run a method on photos, with a clock and a simulated user."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -28,11 +29,15 @@ def evaluate(
     task = task or Task()
     cases, skipped = find_cases(Path(folder), task.hint)
     scores: list[Score] = []
+    if cases:  # Pay for imports on a picture of which no method can remember anything useful.
+        image, truth, _ = cases[0].read()
+        with suppress(ValueError):  # Scoring will raise it again, with the photo's name.
+            method(255 - image, task.hints(cases[0], truth)[0])
     for case in cases[:limit]:
         with install_recorder("numba:compiler_lock") as compiling:
             result = score(case, method, task)
-        # Any photo may be the first to need some kernel, and the first also pays for imports.
-        scores.append(score(case, method, task) if compiling.buffer or not scores else result)
+        # Any photo may be the first to need some kernel.
+        scores.append(score(case, method, task) if compiling.buffer else result)
     return Report(task, scores, skipped)
 
 

@@ -44,14 +44,14 @@ class Network:
         with _LOADING:
             return _load(checkpoint or CHECKPOINT)
 
-    def propose(self, image: np.ndarray, box: np.ndarray, points: np.ndarray) -> Proposals:
+    def propose(self, image: np.ndarray, box: np.ndarray | None, points: np.ndarray) -> Proposals:
         """Masks of an (H, W, 3) uint8 picture, which is encoded only if it was not lately.
 
         `box` is x0, y0, x1, y1, and `points` (n, 3) is x, y and 1 for foreground or 0 for
         background. Positions are shares of the picture's sides.
         """
         with self._lock, torch.inference_mode():
-            prompt = {"input_boxes": self._tensor(SIDE * box)[None, None]}
+            prompt = {} if box is None else {"input_boxes": self._tensor(SIDE * box)[None, None]}
             if len(points):
                 prompt["input_points"] = self._tensor(SIDE * points[:, :2])[None, None]
                 prompt["input_labels"] = self._tensor(points[:, 2])[None, None].long()
