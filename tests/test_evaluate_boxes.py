@@ -41,7 +41,8 @@ def test_table_reads_the_same_however_it_was_saved(tmp_path, text):
     ("text", "cause"),
     [
         ("", "needs a header row"),
-        (PLAIN.replace("x1,y1", "w,h"), "name,x0,y0,x1,y1"),
+        (PLAIN.replace("x1,y1", "a,b"), "name,x0,y0,x1,y1"),
+        ("name,x0,y0,x1,y1\n0204,.1,.1,.9,.9", "line 2: the boxes are fractions"),
         (PLAIN.replace("1070", '"1,070"'), "line 3: '1,070' could be thousands or decimals"),
         (PLAIN.replace(",", ";").replace("1070", "1.070"), "line 3: '1.070' could be"),
         (PLAIN.replace("40.5", "40,5"), "line 2: more cells than columns"),

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from grabkit import edits, matting, mincut, opencv, work
+    from grabkit import batch, edits, matting, mincut, opencv, work
     from grabkit.contours import gpb
     from grabkit.densecrf import dense_crf
     from grabkit.hints import Box
@@ -22,6 +22,7 @@ __all__ = [
     "Photo",
     "Runs",
     "Selection",
+    "batch",
     "dense_crf",
     "edits",
     "gpb",

@@ -19,6 +19,7 @@ app = App(
 # Named rather than imported, so that each command loads only what it needs.
 app.command("grabkit.cli.cut:cut", help="Cut the object out of a photo.")
 app.command("grabkit.cli.edit:edit", help="Select and brush in the browser.")
+app.command("grabkit.cli.batch:batch", help="Turn a folder of photos and their boxes into masks.")
 app.command("grabkit.cli.evaluate:evaluate", help="Score cuts against a folder of true masks.")
 
 
@@ -27,7 +28,7 @@ def run(arguments: Sequence[str]) -> Exit:
     try:
         with library_messages():
             command, bound, _ = app.parse_args(arguments)
-            command(*bound.args, **bound.kwargs)
+            code = command(*bound.args, **bound.kwargs)
     except CycloptsError as error:
         say(str(error))
         return Exit.USAGE
@@ -43,4 +44,4 @@ def run(arguments: Sequence[str]) -> Exit:
             raise
         say(describe(error))
         return Exit.FAILED
-    return Exit.DONE
+    return code if isinstance(code, Exit) else Exit.DONE

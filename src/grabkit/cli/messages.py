@@ -18,12 +18,20 @@ SPELLINGS = {
     r"^crop\b|(?<=leave out )crop": "--crop",
     r"give three integers from 0 to 255": "give one without transparency",
     r"pass the pixels of one label.*": "paint the marks white on black",
+    r'give format (?=")': "give --format ",
+    r"^(format|frame|workers|polygons)(?= is for| describes)": r"--\1",
+    r'(?<=is for )kind "coco"': "--as coco",
     r", indexed \[row, col\]| \(from OpenCV's: .*": "",
 }
 
 
 def say(message: str) -> None:
-    print("grabkit:", *message.split(), file=sys.stderr, flush=True)
+    print("grabkit:", printable(" ".join(message.split())), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """Escape what would steer the terminal, since names come from other people's files."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def describe(error: Exception) -> str:

@@ -17,6 +17,7 @@ class Exit(IntEnum):
     FAILED = 1
     USAGE = 2
     NO_OBJECT = 3
+    SOME_FAILED = 4
     INTERRUPTED = 130
 
 
@@ -41,3 +42,11 @@ def writing() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def long_running() -> Iterator[None]:
+    """Collect garbage again, and let Ctrl-C unwind the block."""
+    gc.enable()
+    with writing():
+        yield

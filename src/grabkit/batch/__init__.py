@@ -1,0 +1,8 @@
+"""Turn a whole data set's boxes into masks, on one machine or a Dask cluster."""
+
+from grabkit.batch.dataset import Format, Problem
+from grabkit.batch.jobs import Frame, Kind
+from grabkit.batch.runner import run
+from grabkit.batch.summary import Progress, Summary
+
+__all__ = ["Format", "Frame", "Kind", "Problem", "Progress", "Summary", "run"]

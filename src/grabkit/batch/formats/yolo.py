@@ -1,0 +1,108 @@
+"""YOLO: a text file for each photo, with a line for each object, in fractions of the photo."""
+
+import json
+import posixpath
+import re
+from collections.abc import Sequence
+
+from grabkit import Box
+from grabkit.batch.dataset import Dataset, Object, Picture, Problem
+from grabkit.batch.formats.values import number, text_of
+from grabkit.batch.names import stem, suffix
+from grabkit.batch.storage import Folder, open_folder
+
+CLASSES = "data.yaml"
+_CLASS_LISTS = "classes.txt", "obj.names", "classes.names", CLASSES, "dataset.yaml"
+_LISTS = re.compile(r"(classes|labels|train|val|valid|test|trainval|readme.*|licen[cs]e)\.txt")
+_MOST_CLASSES = 100_000
+
+
+def may_be_list(name: str) -> bool:
+    """Whether a text file is named like a list of classes or photos, rather than after a photo."""
+    return bool(_LISTS.fullmatch(posixpath.basename(name).lower()))
+
+
+def read(folder: Folder, names: Sequence[str]) -> Dataset:
+    dataset = Dataset("yolo", "YOLO, with a centre and a size in fractions of the photo", "upright")
+    for name in names:
+        try:
+            content = folder.read(name)
+            if may_be_list(name) and not re.match(rb"\W*([-\d.e]+[ \t,;]+){4}[\d.]", content):
+                continue
+            lines = text_of("it", content).splitlines()
+        except (OSError, ValueError) as error:
+            dataset.problems.append(Problem(name, getattr(error, "strerror", None) or str(error)))
+            continue
+        dataset.pictures.append(picture := Picture(stem(name)))
+        for count, line in enumerate(lines, 1):
+            try:
+                if words := _words(line):
+                    picture.objects.append(_object(words, f"line {count}"))
+            except ValueError as error:
+                dataset.problems.append(Problem(f"{name}, line {count}", str(error)))
+    known = _class_names(folder)
+    used = [item.category for picture in dataset.pictures for item in picture.objects]
+    dataset.categories = [known.get(n) or str(n) for n in range(max([-1, *known, *used]) + 1)]
+    return dataset
+
+
+def classes_file(categories: Sequence[str]) -> bytes:
+    lines = (
+        f"  {n}: {json.dumps(name, ensure_ascii=False)}\n" for n, name in enumerate(categories)
+    )
+    return ("names:\n" + "".join(lines)).encode(errors="replace")
+
+
+def _words(line: str) -> list[str]:
+    """Commas part the numbers only where nothing else does. Otherwise they may be decimal."""
+    words = [word.strip(",") for word in re.split(r"[\s;]+", line.partition("#")[0])]
+    words = [word for word in words if word]
+    return words[0].split(",") if len(words) == 1 else words
+
+
+def _object(words: list[str], place: str) -> Object:
+    if len(words) not in (5, 6):  # A detector adds its confidence.
+        raise ValueError(
+            f"a box is class, x, y, width and height, but this has {len(words)} values"
+        )
+    category, x, y, width, height = map(number, words[:5])
+    if category % 1 or not 0 <= category < _MOST_CLASSES:
+        raise ValueError(f"the class {words[0]:.20} is not a whole number from 0 to 99999")
+    if max(x, y, width, height) > 1.5:
+        raise ValueError("YOLO's boxes are fractions from 0 to 1, and these look like pixels")
+    if min(width, height) <= 0:
+        raise ValueError(f"box is empty: its width is {width:g} and its height {height:g}")
+    box = Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2, fractional=True)
+    return Object(box, place, int(category))
+
+
+def _class_names(folder: Folder) -> dict[int, str]:
+    """From the nearest list of classes. Data sets keep it up to two folders above the labels."""
+    for _ in range(3):
+        for name in filter(folder.exists, _CLASS_LISTS):
+            text = text_of(name, folder.read(name))
+            if suffix(name) == ".yaml":
+                return _yaml_names(name, text)
+            return dict(enumerate(line.strip() for line in text.splitlines() if line.strip()))
+        parent = posixpath.dirname(folder.address.rstrip("/")) if not folder.local else ""
+        if not folder.local and ("://" not in parent or "::" in folder.address):
+            break
+        folder = open_folder(folder.local.parent if folder.local else parent)
+    return {}
+
+
+def _yaml_names(name: str, text: str) -> dict[int, str]:
+    import yaml
+
+    try:
+        document = yaml.load(text, yaml.BaseLoader)  # All stays text: a class may be called "no".
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"{name} is not valid YAML: {error}") from None
+    names = document.get("names", []) if isinstance(document, dict) else None
+    if isinstance(names, list):
+        names = {str(index): label for index, label in enumerate(names)}
+    if not isinstance(names, dict) or not all(
+        re.fullmatch(r"[0-9]{1,5}", key) and isinstance(label, str) for key, label in names.items()
+    ):
+        raise ValueError(f"{name} needs names: with a list of classes, or one for each number")
+    return {int(key): label for key, label in names.items()}

@@ -1,0 +1,173 @@
+"""The contact sheet and the report: static files that say what became of each box."""
+
+import json
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from grabkit.batch.dataset import UNLABELLED, Problem
+from grabkit.batch.jobs import Cut
+from grabkit.batch.output import Record
+from grabkit.batch.plan import Plan
+from grabkit.batch.storage import Span
+from grabkit.batch.summary import Summary
+
+FOLDER = "review"
+INDEX, REPORT = f"{FOLDER}/index.html", f"{FOLDER}/report.json"
+PER_PAGE = 200
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+Fetch = Callable[[Sequence[Span]], list[bytes]]
+
+
+class Tile(NamedTuple):
+    """One object that was looked for."""
+
+    photo: str
+    place: str
+    label: str
+    cut: Cut
+    file: str | None
+    thumbnail: Span
+
+    @property
+    def name(self) -> str:
+        return f"{self.photo}, {self.place}" if self.place else self.photo
+
+
+class _Section(NamedTuple):
+    stem: str
+    title: str
+    advice: str
+    items: Sequence[Any]  # Tiles, or pairs of a name and what there is to say of it.
+
+    @property
+    def pages(self) -> int:
+        return max(-(-len(self.items) // PER_PAGE), 1)
+
+    def file(self, page: int) -> str:
+        return f"{self.stem}.html" if page == 1 else f"{self.stem}-{page}.html"
+
+
+def gather(plan: Plan, records: Sequence[Record], reused: int) -> tuple[list[Tile], Summary]:
+    tiles, problems, rotated = [], list(plan.dataset.problems), {}
+    for picture, job, record in zip(plan.dataset.pictures, plan.jobs, records, strict=True):
+        if record.outcome.error:
+            problems.append(Problem(picture.name, record.outcome.error))
+        if record.outcome.frame:
+            rotated[picture.name] = record.outcome.frame
+        parts = picture.objects, job.targets, record.outcome.cuts, record.spans(1)
+        for item, target, cut, span in zip(*parts, strict=False):
+            file = (target.file or job.labels) if cut.status == "cut" else None
+            label = plan.dataset.categories[item.category]
+            tiles.append(tile := Tile(picture.name, item.place, label, cut, file, span))
+            if cut.status == "failed":
+                problems.append(Problem(tile.name, cut.message))
+    read_as = [f"Boxes were read as {plan.dataset.convention}."] if plan.dataset.format else []
+    return tiles, Summary(
+        photos=sum(not record.outcome.error for record in records),
+        reused=reused,
+        masks=sum(tile.cut.status == "cut" for tile in tiles),
+        no_object=[tile.name for tile in tiles if tile.cut.status == "no object"],
+        covered=[tile.name for tile in tiles if tile.cut.status == "covered"],
+        problems=problems,
+        rotated=rotated,
+        notes=read_as + plan.notes,
+    )
+
+
+def documents(tiles: Sequence[Tile], summary: Summary, fetch: Fetch) -> dict[str, Iterator[bytes]]:
+    """The files by name. Each is made only as it is read."""
+    masks = sorted((t for t in tiles if t.cut.status == "cut"), key=lambda t: t.cut.certainty)
+    empty = [tile for tile in tiles if tile.cut.status in ("no object", "covered")]
+    rotated = list(summary.rotated.items())
+    sections = [
+        _Section("index", "Masks", "Least certain first. What is tinted was removed.", masks),
+        _Section("no-object", "No object", "These boxes got no mask.", empty),
+        _Section("failed", "Failed", "These could not be used.", summary.problems),
+        _Section("rotated", "Rotated", "The frame in which their boxes were taken.", rotated),
+    ]
+    sections[1:] = [section for section in sections[1:] if section.items]
+    style = files(__package__).joinpath("review.css").read_text("utf-8")
+
+    def page(section: _Section, number: int) -> Iterator[bytes]:
+        items = section.items[(number - 1) * PER_PAGE : number * PER_PAGE]
+        tiled = all(isinstance(item, Tile) for item in items)
+        tabs = "".join(
+            f'<a href="{other.file(1)}"{" aria-current=page" * (other is section)}>'
+            f"{other.title} <b>{len(other.items):,}</b></a>"
+            for other in sections
+        )
+        pager = _pager(section, number)
+        yield (
+            f'<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+            f'<meta name="viewport" content="width=device-width,initial-scale=1">'
+            f"<title>{section.title}, page {number} of {section.pages}</title>"
+            f"<style>{style}</style>"
+            f'<header><h1>grabkit review</h1><nav class="tabs">{tabs}</nav></header>'
+            f'<div class="bar"><p>{section.advice if items else "There are none."}</p>{pager}</div>'
+            f"{_grid(items, fetch) if tiled else _table(items)}"
+            f'<div class="bar"><p>{escape(" ".join(summary.notes))}</p>{pager}</div></html>\n'
+        ).encode(errors="replace")
+
+    pages = {
+        f"{FOLDER}/{section.file(number)}": page(section, number)
+        for section in sections
+        for number in range(1, section.pages + 1)
+    }
+    return pages | {REPORT: _report(tiles, summary)}
+
+
+def _grid(tiles: Sequence[Tile], fetch: Fetch) -> str:
+    figures = []
+    for tile, jpeg in zip(tiles, fetch([tile.thumbnail for tile in tiles]), strict=True):
+        picture = f'<img alt="" src="data:image/jpeg;base64,{b64encode(jpeg).decode()}">'
+        if tile.file:
+            picture = f'<a href="../{quote(tile.file, errors="surrogateescape")}">{picture}</a>'
+        score: str = tile.cut.status
+        if tile.cut.status == "cut":
+            level = tile.cut.certainty
+            score = f'<meter value="{level}" low=".4" high=".7" optimum="1"></meter>{level:.2f}'
+        detail = " · ".join(filter(None, [tile.label * (tile.label != UNLABELLED), tile.place]))
+        figures.append(
+            f'<figure>{picture}<figcaption><span class="score">{score}</span>'
+            f"<b>{escape(tile.photo)}</b><span>{escape(detail)}</span></figcaption></figure>\n"
+        )
+    return f'<main class="grid">{"".join(figures)}</main>'
+
+
+def _table(rows: Sequence[tuple[str, str]]) -> str:
+    cells = "".join(f"<tr><th>{escape(name)}<td>{escape(text)}\n" for name, text in rows)
+    return f"<main><table>{cells}</table></main>"
+
+
+def _pager(section: _Section, number: int) -> str:
+    """Links to the pages 1, 2, 10, 100 and so on away, so that any is a few clicks off."""
+    if section.pages == 1:
+        return ""
+    near = {number + sign * step for step in (0, 1, 2, 10, 100, 1000) for sign in (1, -1)}
+    links, previous = [], 0
+    for page in sorted(page for page in near | {1, section.pages} if 1 <= page <= section.pages):
+        current = " aria-current=page" * (page == number)
+        links.append(
+            "…" * (page > previous + 1) + f'<a href="{section.file(page)}"{current}>{page}</a>'
+        )
+        previous = page
+    if number < section.pages:
+        links.append(f'<a href="{section.file(number + 1)}" rel="next">Next</a>')
+    return f'<nav class="pages" aria-label="Pages">{"".join(links)}</nav>'
+
+
+def _report(tiles: Sequence[Tile], summary: Summary) -> Iterator[bytes]:
+    problems = [problem._asdict() for problem in summary.problems]
+    head = {"version": 1, "notes": summary.notes, "problems": problems, "rotated": summary.rotated}
+    yield json.dumps(head, indent=1).removesuffix("\n}").encode() + b',\n "objects": ['
+    for count, tile in enumerate(tiles):
+        row = {"photo": tile.photo, "place": tile.place, "label": tile.label, "file": tile.file}
+        facts = {"status": tile.cut.status, "certainty": tile.cut.certainty, "area": tile.cut.area}
+        yield (b",\n  " if count else b"\n  ") + json.dumps(row | facts).encode()
+    yield b"\n ]\n}\n"

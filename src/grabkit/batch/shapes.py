@@ -1,0 +1,119 @@
+"""A mask as run lengths or polygons. Both hold it exactly.
+
+Polygons run along the sides of pixels, in (x, y) with (0, 0) at the picture's top left corner.
+Neither COCO nor YOLO has holes, so a hole is joined to the outline round it by a slit of no width.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from grabkit.maps.trace import trace
+
+_SAMPLES = 64  # Points of a polygon among which the nearest to another is sought.
+
+
+class _Slit(NamedTuple):
+    """From a point of one ring to a point of another, which hangs on it."""
+
+    ring: int
+    point: int
+    child: int
+    child_point: int
+
+
+def run_lengths(mask: np.ndarray) -> str:
+    """COCO's compressed RLE: runs down the columns, as differences, five bits to a character.
+
+    Examples
+    --------
+    >>> run_lengths(np.array([[0, 1, 1], [0, 1, 0]], bool))
+    '231'
+    """
+    flat = mask.ravel(order="F")
+    starts = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+    runs = np.diff(np.concatenate([[0, 0] if flat[0] else [0], starts, [flat.size]]))
+    runs[3:] = runs[3:] - runs[1:-2]
+    groups = runs[:, None] >> 5 * np.arange(7)
+    more = (groups < -16) | (groups > 15)
+    needed = np.ones_like(more)
+    needed[:, 1:] = more[:, :-1]
+    return ((groups & 31) + 32 * more + 48)[needed].astype(np.uint8).tobytes().decode()
+
+
+def polygons(mask: np.ndarray) -> list[np.ndarray]:
+    """An (N, 2) polygon, of four points or more, for each separate part of `mask`.
+
+    Examples
+    --------
+    >>> polygons(np.array([[0, 1, 1]], bool))[0].tolist()
+    [[1, 0], [3, 0], [3, 1], [1, 1]]
+    """
+    (inner, outer), ends = trace(np.ascontiguousarray(mask))
+    if not ends.size:
+        return []
+    width, starts = mask.shape[1] + 2, ends - np.diff(ends, prepend=0)
+    rows, columns = np.divmod(inner, width)
+    facing = outer - inner
+    top, right, bottom, left = facing == -width, facing == 1, facing == width, facing == -1
+    points = np.column_stack([columns - 1 + (right | bottom), rows - 1 + (bottom | left)])
+    rings = np.split(points, ends[:-1])  # Each side is stood for by the corner at which it starts.
+    holes = np.add.reduceat((rows + 1) * bottom - rows * top, starts) < 0
+
+    # A slit runs straight up from the highest side of a hole, to the first top side that it meets.
+    tops = np.flatnonzero(top)
+    down_columns = columns * (mask.shape[0] + 2) + rows
+    tops = tops[down_columns[tops].argsort()]
+    ordered = down_columns[tops]
+    slits = []
+    for hole in np.flatnonzero(holes).tolist():
+        ceiling = starts[hole] + np.flatnonzero(bottom[starts[hole] : ends[hole]])
+        side = ceiling[rows[ceiling].argmin()]
+        above = tops[ordered.searchsorted(down_columns[side], "right") - 1]
+        ring = ends.searchsorted(above, "right")
+        point = (side + 1 - starts[hole]) % len(rings[hole])
+        slits.append((rows[side], _Slit(ring, above - starts[ring], hole, point)))
+    _join(rings, [slit for _, slit in sorted(slits, reverse=True)])
+    return [_corners(rings[part]) for part in np.flatnonzero(~holes)]
+
+
+def one_polygon(parts: list[np.ndarray]) -> np.ndarray:
+    """Join polygons by short slits, for YOLO, which gives an object only one."""
+    rings = sorted(parts, key=len, reverse=True)
+    picked = [np.arange(0, len(ring), -(-len(ring) // _SAMPLES)) for ring in rings]
+    owners = np.repeat(np.arange(len(rings)), [len(indices) for indices in picked])
+    indices = np.concatenate(picked)
+    places = np.concatenate([ring[at] for ring, at in zip(rings, picked, strict=True)]) @ [1, 1j]
+    slits = []
+    for child in range(len(rings) - 1, 0, -1):
+        first, stop = owners.searchsorted([child, child + 1])
+        distances = np.abs(places[:first, None] - places[first:stop])
+        near, own = divmod(int(distances.argmin()), distances.shape[1])
+        slits.append(_Slit(owners[near], indices[near], child, indices[first + own]))
+    _join(rings, slits)
+    return rings[0]
+
+
+def _join(rings: list[np.ndarray], slits: list[_Slit]) -> None:
+    """Splice each child into its ring. A ring's children come in `slits` before it does."""
+    detours: defaultdict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
+
+    def spliced(ring: int, start: int) -> np.ndarray:
+        points, pieces, at = np.roll(rings[ring], -start, axis=0), [], 0
+        stops = [((point - start) % len(points), path) for point, path in detours.pop(ring, [])]
+        for stop, path in sorted(stops, key=lambda detour: detour[0]):
+            pieces += [points[at : stop + 1], path, path[:1]]
+            at = stop
+        return np.concatenate([*pieces, points[at:]])
+
+    for slit in slits:
+        detours[slit.ring].append((slit.point, spliced(slit.child, slit.child_point)))
+    for ring in list(detours):
+        rings[ring] = spliced(ring, 0)
+
+
+def _corners(points: np.ndarray) -> np.ndarray:
+    """Only the points at which a path along the axes turns."""
+    ahead = np.sign(np.diff(points, axis=0, append=points[:1]))
+    return points[(ahead != np.roll(ahead, 1, axis=0)).any(axis=1)]

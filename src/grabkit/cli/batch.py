@@ -1,0 +1,148 @@
+"""`grabkit batch`."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+from cyclopts import Group, Parameter, validators
+
+from grabkit import batch as batches
+from grabkit.batch import Format, Frame, Kind, Progress, Summary
+from grabkit.cli.messages import as_flags, printable, say
+from grabkit.cli.options import Overrides, Preset, choose
+from grabkit.cli.process import Exit, long_running
+
+INPUT = Parameter(group=Group("Input", sort_key=0))
+OUTPUT = Parameter(group=Group("Output", sort_key=1), negative=())
+RUNNING = Parameter(group=Group("Running", sort_key=2))
+MOST_NAMED = 20  # Of each kind of remark. The review has them all.
+
+
+def batch(
+    photos: Annotated[str, INPUT],
+    /,
+    *,
+    boxes: Annotated[str | None, INPUT, Parameter(metavar="FILE|FOLDER")] = None,
+    format: Annotated[Format | None, INPUT] = None,
+    frame: Annotated[Frame | None, INPUT] = None,
+    masks: Annotated[str | None, INPUT, Parameter(metavar="FOLDER")] = None,
+    output: Annotated[str, OUTPUT, Parameter(alias="-o", metavar="FOLDER")],
+    kind: Annotated[Kind, OUTPUT, Parameter(name="--as")] = "cutout",
+    polygons: Annotated[bool, OUTPUT] = False,
+    exclusive: Annotated[bool, OUTPUT] = False,
+    workers: Annotated[int | None, RUNNING, Parameter(validator=validators.Number(gt=0))] = None,
+    scheduler: Annotated[str | None, RUNNING, Parameter(metavar="ADDRESS")] = None,
+    preset: Preset = "default",
+    overrides: Overrides = None,
+) -> Exit:
+    """Cut the objects out of a folder of photos. The same command resumes a run that stopped.
+
+    Parameters
+    ----------
+    photos
+        The folder of photos. Any folder or file here may be an fsspec URL.
+    boxes
+        A COCO or CSV file, or a folder of YOLO or Pascal VOC files. Without it, each photo's main
+        subject is cut out.
+    format
+        The format of the boxes, where their suffixes do not tell.
+    frame
+        What the boxes of a photo with an EXIF rotation refer to. Left out, the stated width and
+        height settle it, or else the format's convention.
+    masks
+        Rough masks to improve on, each named like its photo.
+    output
+        Where to write. Files that grabkit did not write there are never replaced.
+    kind
+        What to write: a PNG file for each object, COCO's annotations.json, or YOLO's labels.
+    polygons
+        Write COCO's masks as polygons instead of run lengths.
+    exclusive
+        Give each pixel to at most one object: the one with the smallest box.
+    workers
+        How many processes cut. Left out, one for each core, or one in all with a prior.
+    scheduler
+        Cut on the Dask cluster at this address, such as tcp://10.0.0.1:8786.
+    """
+    options = choose(preset, overrides)
+    try:
+        with long_running(), _progress_bar() as progress:
+            summary = batches.run(
+                photos,
+                output,
+                boxes=boxes,
+                format=format,
+                frame=frame,
+                masks=masks,
+                kind=kind,
+                polygons=polygons,
+                exclusive=exclusive,
+                options=options,
+                workers=workers,
+                scheduler=scheduler,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        say("stopped; the same command goes on from here")
+        raise
+    _print_summary(summary, output)
+    return Exit.SOME_FAILED if summary.problems else Exit.DONE
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("photos, {task.fields[rate]:.1f} a second,"),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("left"),
+        console=Console(stderr=True),
+        refresh_per_second=4,
+        transient=True,
+    ) as bar:
+        task = bar.add_task("", total=None, rate=0)
+
+        def show(progress: Progress) -> None:
+            if progress.done == progress.reused:  # What is reused must not count towards the rate.
+                bar.reset(task, total=progress.total, completed=progress.done, rate=0)
+            else:
+                bar.update(task, completed=progress.done, rate=bar.tasks[0].speed or 0)
+
+        yield show
+
+
+def _print_summary(summary: Summary, output: str) -> None:
+    for problem in summary.problems:
+        say(f"{problem.name}: {as_flags(problem.message)}")
+    lines = [
+        *summary.notes,
+        *_listed("No object was found in", summary.no_object),
+        *_listed("Other objects cover", summary.covered),
+        *_listed(
+            "These photos have an EXIF rotation. Their boxes were taken as follows (see --frame)",
+            [f"{name}: {frame}" for name, frame in summary.rotated.items()],
+        ),
+        f"{_count(summary.masks, 'mask')} from {_count(summary.photos, 'photo')}"
+        + (f", of which {summary.reused:,} had been done before" if summary.reused else "")
+        + (f"; {len(summary.problems):,} failed." if summary.problems else "."),
+        f"Review: {output.rstrip('/')}/review/index.html",
+    ]
+    print(*map(printable, lines), sep="\n")
+
+
+def _listed(title: str, names: Sequence[str]) -> list[str]:
+    rest = len(names) - MOST_NAMED
+    shown = [*names[:MOST_NAMED], *[f"and {rest:,} more, which the review lists"] * (rest > 0)]
+    return [f"{title}:", *(f"  {name}" for name in shown)] if names else []
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
