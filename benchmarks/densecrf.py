@@ -9,7 +9,7 @@ from benchmarks import _table as table
 from grabkit import dense_crf
 
 SIZE = 640, 480
-REPEATS = 1
+REPEATS = 3
 
 
 def run(*, data: Path) -> None:

@@ -1,5 +1,6 @@
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from itertools import repeat
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
@@ -16,7 +17,7 @@ from grabkit.evaluate.measures import error
 SIDES = "cv2", "grabkit.opencv"
 
 
-def run(*, data: Path, limit: int | None = None, large: bool = True) -> None:
+def run(*, data: Path, limit: int | None = None, large: bool = True, seeds: int = 4) -> None:
     """Time `grabkit.opencv.grabCut` against `cv2.grabCut`, and compare their masks.
 
     Parameters
@@ -27,6 +28,8 @@ def run(*, data: Path, limit: int | None = None, large: bool = True) -> None:
         Use only this many photos.
     large
         Also cut a photo of 12 megapixels, each side in a process of its own.
+    seeds
+        OpenCV starts at random, so its error is the mean over this many seeds.
     """
     cases = find_cases(data / "grabcut50", "box")[0][:limit]
     _compare(cases[0])  # Load the kernels.
@@ -34,7 +37,11 @@ def run(*, data: Path, limit: int | None = None, large: bool = True) -> None:
     table.header(f"grabcut50, {len(cases)} photos", "OpenCV", "Drop-in", "Faster", "Target")
     table.times("rect and 5 iterations, in all", *first.sum(axis=1), "at least 10x")
     table.times("one `GC_EVAL` iteration after a stroke", *stroke.mean(axis=1), "at least 5x")
-    table.row("error %", *errors.mean(axis=1), None, f"at most {errors[0].mean() + 0.5:.2f}")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        others = [list(pool.map(_error, cases, repeat(seed))) for seed in range(1, seeds)]
+    theirs = np.mean([errors[0], *others], axis=1)
+    title = f"error %; OpenCV's seeds gave {theirs.min():.2f} to {theirs.max():.2f}"
+    table.row(title, theirs.mean(), errors[1].mean(), None, f"at most {theirs.mean() + 0.5:.2f}")
     table.row("least agreement with frozen models, %", "", f"{agreement.min():.3f}", "", "99.9")
     if large:
         path = data / "large" / "images" / "dog_grass.jpg"
@@ -58,8 +65,16 @@ def _from_rect(side: str, image: np.ndarray, box: Box) -> tuple[float, tuple]:
     return _timed(side, image, None, (x0, y0, x1 - x0, y1 - y0), None, None, 5, 0)
 
 
+def _error(case, seed: int) -> float:
+    image, truth, scored = case.read()
+    import_module("cv2").setRNGSeed(seed)
+    mask = _from_rect("cv2", image, case.box)[1][0]
+    return error(mask == 3, truth, scored & (mask > 0))
+
+
 def _compare(case) -> list:
     image, truth, scored = case.read()
+    import_module("cv2").setRNGSeed(0)
     first, states = zip(*(_from_rect(side, image, case.box) for side in SIDES), strict=True)
     errors = [error(state[0] == 3, truth, scored & (state[0] > 0)) for state in states]
     mask, *models = states[0]  # Both go on from OpenCV's result.

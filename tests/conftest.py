@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,13 @@ def data():
         reason = "the benchmark data is absent; set GRABKIT_DATA to its folder"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def network():
+    """The real SAM 2, which is downloaded if need be."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the sam extra is not installed")
+    from grabkit.priors.network import Network
+
+    return Network.named(None)

@@ -12,6 +12,7 @@ from grabkit.cli import Exit
 from grabkit.cli.app import run
 
 ROOT = Path(__file__).parents[1]
+PAGES = "library", "matting", "opencv", "parts", "prior", "variants"
 
 
 @pytest.fixture(autouse=True)
@@ -21,10 +22,15 @@ def beside_the_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/opencv.md"])
-def test_the_examples_run_and_cut_out_the_cup(page):
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)), names)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
+def test_the_examples_run_and_cut_out_the_cup(page, request):
+    names, code = (
+        {},
+        "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)),
+    )
+    if "sam2" in code:
+        request.getfixturevalue("network")
+    exec(code, names)
     assert names["selection"].mask[200, 280]
     assert not names["selection"].mask[20, 80]
 

@@ -1,9 +1,7 @@
 """The SAM 2 prior, with the real network where the `sam` extra is installed."""
 
-import os
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -14,15 +12,6 @@ from grabkit import NoObjectWarning, Options, segment
 
 SAM = Options(prior="sam2")
 PICTURE = "import numpy as np, grabkit; a = np.zeros((40, 40)); a[9:30, 9:30] = 1; "
-
-
-@pytest.fixture(scope="module")
-def network():
-    if not (find_spec("torch") and find_spec("transformers")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the sam extra is not installed")
-    from grabkit.priors.network import Network
-
-    return Network.named(None)
 
 
 @pytest.fixture
