@@ -4,8 +4,8 @@ from pathlib import Path
 import grabkit
 
 # Each may import only from those after it.
-LAYERS = """__main__ cli editor batch evaluate work warm selection opencv priors engine matting
-contours densecrf affinity mincut color maps io edits options hints _threads _jit""".split()  # noqa: SIM905
+LAYERS = """__main__ cli editor evaluate batch work warm selection opencv engine priors matting
+contours densecrf affinity mincut color maps io runs edits options hints _threads _jit""".split()  # noqa: SIM905
 
 
 def imported(path):

@@ -67,7 +67,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 @functools.cache
 def _sources_digest(module: str) -> bytes:
     """Of one of this package's modules, and of all those that it imports names from."""
-    path = Path(__file__).parent.parent.joinpath(*module.split("."))
+    path = Path(__file__).parent.joinpath(*module.split(".")[1:])
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
     imported = re.findall(rb"^from (grabkit\.\S+) import", source, re.MULTILINE)
     others = b"".join(_sources_digest(name.decode()) for name in imported)

@@ -23,7 +23,7 @@ def method_for(image: np.ndarray, options: Options) -> Method:
         dense = options.neighbors == "dense"
         method = PublishedDense(options) if dense else Published(image, options)
     if options.prior:
-        from grabkit.priors.sam import Prompted  # It brings torch.
+        from grabkit.engine.prompted import Prompted  # It brings torch.
 
         return Prompted(method, options)
     return method

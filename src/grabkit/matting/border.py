@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grabkit._threads import each
 from grabkit.matting.edge import NO_EDGE, Edge
 from grabkit.matting.outline import Outlines
 from grabkit.matting.profile import fit_profile, soft_step
@@ -16,6 +17,9 @@ _SPACINGS = 1.5, 1.3
 _CLOSE = 1.5  # Pixels this near the outline may be mixed, whatever the profile says.
 _LEEWAY = 0.3  # How far a pixel's own colour may move its alpha from the profile's, at a half.
 _FLOOR = 0.1  # What is left of that at 0 and 1, beside a quarter at a half.
+_NOISE = (
+    0.07  # The most alpha that is put down to noise, which would leave dust round a crisp edge.
+)
 _BLOCK = 2**13
 
 
@@ -39,9 +43,12 @@ def border_matte(image: np.ndarray, mask: np.ndarray, most_scale: float) -> Edge
     mixed = np.flatnonzero((alpha != ribbon.inside) | (distance < _CLOSE) & ~fair)
     pixels, steps, alpha = ribbon.pixels[mixed], ribbon.steps[mixed], alpha[mixed]
     colors, donors = image.reshape(-1, 3), np.empty(mixed.size, np.intp)
-    for first in range(0, mixed.size, _BLOCK):
+
+    def work(first: int) -> None:
         some = np.s_[first : first + _BLOCK]
         alpha[some], donors[some] = _unmix(colors, pixels[some], steps[some], alpha[some], sides)
+
+    each(work, range(0, mixed.size, _BLOCK))
     return Edge(pixels, alpha, donors)
 
 
@@ -54,8 +61,10 @@ def _unmix(
     mean, variance = sides.mean.take(models, 0).T, sides.variance.take(models, 0).T
     sure = mean / (np.square(1 - alpha) + np.square(alpha) * variance)
     prior = 1 / (4 * _LEEWAY**2 * (alpha * (1 - alpha) + _FLOOR))
-    alpha = (prior * alpha + sum(sure * mixed)) / (prior + sum(sure * mean))
-    alpha = ((alpha - 0.02) / 0.96).clip(0, 1)
+    precision = prior + sum(sure * mean)
+    alpha = (prior * alpha + sum(sure * mixed)) / precision
+    noise = np.minimum(0.02 + 4 / np.sqrt(precision), _NOISE)
+    alpha = np.where(alpha < noise, 0, np.where(alpha > 1 - noise, 1, alpha))
 
     # The estimate of Bayesian matting (Chuang et al., 2001), then the sample that is nearest to it.
     share = alpha * variance / (np.square(1 - alpha) + np.square(alpha) * variance)

@@ -7,11 +7,11 @@ import numpy as np
 from grabkit.engine.coarse import CoarseToFine
 from grabkit.engine.level import BACKGROUND, Guide, Level, Scene
 from grabkit.engine.method import Change, Findings, Marks, Method, Result
+from grabkit.engine.proposals import Judge, with_holes
 from grabkit.maps.distance import chamfer
 from grabkit.maps.parts import bounds
 from grabkit.maps.window import Window
 from grabkit.options import Options
-from grabkit.priors.choice import Judge, with_holes
 from grabkit.priors.network import SIDE, Network
 
 _ROOM = 2.0  # The least side of a crop, in sides of the box.
