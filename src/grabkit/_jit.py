@@ -76,4 +76,4 @@ def _sources_digest(module: str) -> bytes:
 
 @functools.cache
 def _announce() -> None:
-    logging.getLogger("grabkit").info("Compiling for this machine. This happens once.")
+    logging.getLogger("grabkit.compiler").info("Compiling for this machine. This happens once.")

@@ -20,3 +20,11 @@ def warm_up(options: Options | None = None) -> None:
     selection = segment(photo, box=(20, 20, 140, 140), options=options)
     selection.remove([(80, 80)])
     selection.cutout()
+
+
+if __name__ == "__main__":  # The kernels that a first cut-out reaches last: see cli/process.py.
+    from grabkit.matting import matte
+    from grabkit.mincut import Grid
+
+    noise = np.random.default_rng(0).standard_normal((70, 70), np.float32)
+    matte(noise, mask=Grid(np.full((70, 70, 4), 0.1, np.float32)).cut(noise))

@@ -1,6 +1,7 @@
 """How the command's process starts and ends."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -28,10 +29,23 @@ def main() -> NoReturn:
     gc.disable()  # Imports make many objects and little garbage. Long commands turn it on again.
     from grabkit.cli.app import run
 
+    logging.getLogger("grabkit.compiler").addFilter(_share_compiling)
     code = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(code)  # All files are closed, and taking Numba apart takes longer than a cut.
+
+
+def _share_compiling(_: logging.LogRecord) -> bool:
+    """Numba compiles on one core, so let a second process cache what this one will need last."""
+    from subprocess import DEVNULL, Popen
+
+    from grabkit._threads import thread_count
+
+    if thread_count() > 1:
+        with suppress(OSError):
+            Popen([sys.executable, "-Pm", "grabkit.warm"], stdout=DEVNULL, stderr=DEVNULL)
+    return True
 
 
 @contextmanager
