@@ -4,7 +4,7 @@ from grabkit.io.backdrop import Background
 from grabkit.io.marks import read_marks, read_trimap
 from grabkit.io.masks import read_mask
 from grabkit.io.photo import Photo
-from grabkit.io.preview import preview
+from grabkit.io.preview import preview, preview_jpeg
 from grabkit.io.read import Source
 from grabkit.io.render import combined_alpha, cutout, overlay
 from grabkit.io.write import (
@@ -12,7 +12,6 @@ from grabkit.io.write import (
     check_output,
     eight_bit,
     encode,
-    preview_jpeg,
     save,
     write_bytes,
     write_picture,

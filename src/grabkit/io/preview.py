@@ -1,5 +1,7 @@
 """Part of a photo, shrunk for a screen."""
 
+from io import BytesIO
+
 import numpy as np
 
 from grabkit.io import profiles
@@ -31,3 +33,11 @@ def preview(photo: Photo, window: Window, step: int) -> np.ndarray:
     if profile := profiles.matching(photo.profile, 3):
         small[..., :3] = profiles.convert(small[..., :3], profile, None)
     return small
+
+
+def preview_jpeg(rgb: np.ndarray) -> bytes:
+    """Encode a small (H, W, 3) uint8 picture for a page. libvips takes longer just to start."""
+    from PIL import Image
+
+    Image.fromarray(rgb).save(file := BytesIO(), "JPEG", quality=70)
+    return file.getvalue()

@@ -144,11 +144,6 @@ def write_picture(array: np.ndarray, path: str | os.PathLike[str]) -> None:
         write_bytes(vips.encode(pixels, None, format.saver, **format.options), path)
 
 
-def preview_jpeg(rgb: np.ndarray) -> bytes:
-    """Encode (H, W, 3) uint8 colours as a small JPEG, for a page to show."""
-    return vips.encode(rgb, None, _JPEG.saver, Q=70)
-
-
 def _prepare(
     path: Path,
     inputs: Iterable[str | os.PathLike[str] | None],
