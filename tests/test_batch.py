@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -354,6 +355,15 @@ def test_the_sheet_is_paged_least_certain_first_and_shows_text_as_text(tmp_path,
     assert 'href="../%3Ci%3E%23_1.png"' in in_order
     assert "&lt;script&gt;" in pages["no-object"]
     assert not re.search("<script|<i>|<img src=x", "".join(pages.values()))
+
+
+def test_the_example_in_the_manual_runs(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs/batch.md").read_text("utf-8")
+    annotations = [{"id": 1, "image_id": 1, "bbox": xywh(DOT_BOX)}]
+    images = [{"id": 1, "file_name": "a.png"}]
+    put(tmp_path / "instances.json", {"images": images, "annotations": annotations})
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], {})
+    assert iou(coco_masks("out/annotations.json")[1], DOT) > 0.97
 
 
 def test_the_parent_loads_neither_numpy_nor_dask():

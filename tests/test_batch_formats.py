@@ -37,6 +37,7 @@ def read(tmp_path, name, content):
         ("a.xml", VOC.upper().replace("DOG", " dog ").replace("80.5", "80,5")),
         ("a.xml", ('<?xml version="1.0" encoding="UTF-16"?>' + VOC).encode("utf-16")),
         ("a.csv", CSV),
+        ("a.csv", 'note,name,x0,y0,x1,y1,label\n"two\nlines",a,10,20,50,80.5,dog'),
         ("a.csv", "File Name;Class;Left;Top;Width;Height\na.jpg;dog;10;20;40;60,5"),
         ("a.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na,200,100,dog,10,20,50,80.5"),
         ("a.tsv", "image\tname\tx_centre\ty_centre\tw\th\na\tdog\t30\t50.25\t40\t60.5"),
@@ -71,6 +72,21 @@ def test_a_list_of_photos_is_told_from_labels_of_the_same_name(tmp_path):
     put(tmp_path / "boxes/train.txt", "images/1.jpg\n")
     dataset = read(tmp_path, "test.txt", YOLO)
     assert ([picture.name for picture in dataset.pictures], dataset.problems) == (["test"], [])
+
+
+def test_labels_that_differ_in_case_are_one_category(tmp_path):
+    dataset = read(tmp_path, "a.csv", CSV + "b,1,2,1 400,9,Dog\nc,1,2,3,4,Cat\nd,1,2,3,4,dog")
+    assert dataset.categories == ["Cat", "dog"]
+    assert dataset.pictures[1].objects[0].box.x1 == 1400
+
+
+@pytest.mark.parametrize("name", ["ecssd200", "grabcut50", "iseg50", "large"])
+def test_each_row_of_the_benchmarks_finds_its_photo(data, name):
+    dataset = read_dataset(data / name / "boxes.csv", None)
+    photos = [path.name for path in (data / name / "images").iterdir()]
+    found = names.match((picture.name for picture in dataset.pictures), photos)
+    assert {len(candidates) for candidates in found.values()} == {1}
+    assert not dataset.problems
 
 
 def test_a_table_of_fractions_says_that_it_is_one(tmp_path):
@@ -180,6 +196,11 @@ def test_a_damaged_file_gets_a_message_and_never_a_crash(tmp_path, name, text):
 )
 def test_a_name_means_the_photo_that_fits_it_best(given, photos, meant):
     assert list(names.match(given, photos, "/sets/train").values()) == meant
+
+
+def test_frames_of_many_videos_each_find_their_own():
+    photos = [f"video{n}/1.jpg" for n in range(20_000)]
+    assert names.match(photos, photos) == {photo: [photo] for photo in photos}
 
 
 def test_no_two_outputs_share_a_name():

@@ -125,6 +125,7 @@ def test_a_prior_that_cannot_load_stops_the_run_with_one_message(unbroken, tmp_p
 
 
 def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(unbroken, tmp_path, monkeypatch):
+    import dask
     from distributed import Client
 
     photos, boxes, expected = unbroken
@@ -142,7 +143,7 @@ def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(unbroken, tmp
 
         monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
         monkeypatch.setenv("TMPDIR", str(tmp_path))
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
         wait_until(file.exists)
         client = stack.enter_context(Client(scheduler_file=str(file), set_as_default=False))
@@ -162,5 +163,17 @@ def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(unbroken, tmp
         )
         assert workers[0].poll() == -signal.SIGKILL
         assert len(client.nthreads()) == 1
+
+        address = client.scheduler.address
+        client.close()
+        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "2s"}))
+        for cause in "lost the scheduler", "no scheduler answers":
+            with pytest.raises(ConnectionError, match=cause):
+                batch.run(
+                    photos,
+                    tmp_path / "other",
+                    scheduler=address,
+                    progress=lambda progress: progress.done == 2 and scheduler.kill(),
+                )
     assert not summary.problems
     assert contents(tmp_path / "out") == expected

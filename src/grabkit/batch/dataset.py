@@ -1,10 +1,12 @@
 """Photos and their boxes, whichever format they were read from."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from grabkit import Box
 from grabkit.batch.jobs import Frame, Size
+from grabkit.batch.names import folded
 
 Format = Literal["coco", "yolo", "voc", "csv"]
 
@@ -49,8 +51,11 @@ class Dataset:
     source: dict[str, Any] | None = None  # The whole COCO document.
 
     def label(self, labelled: list[tuple[Object, str]]) -> None:
-        """Make a category of each label, in alphabetical order."""
-        self.categories = sorted({label or UNLABELLED for _, label in labelled})
-        index = {label: number for number, label in enumerate(self.categories)}
+        """Make a category of each label, in alphabetical order, by its commonest spelling."""
+        spellings: dict[str, str] = {}
+        for label, _ in Counter(label or UNLABELLED for _, label in labelled).most_common():
+            spellings.setdefault(folded(label), label)
+        index = {key: number for number, key in enumerate(sorted(spellings))}
+        self.categories = [spellings[key] for key in index]
         for item, label in labelled:
-            item.category = index[label or UNLABELLED]
+            item.category = index[folded(label or UNLABELLED)]

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from unicodedata import normalize
 
 PHOTO_SUFFIXES = frozenset(
@@ -40,43 +41,53 @@ def match(names: Iterable[str], photos: Sequence[str], root: str = "") -> dict[s
     >>> match(["C:/old/B.JPG", "a", "val/c.jpg"], ["a.jpg", "a.png", "b.jpg", "train/c.jpg"])
     {'C:/old/B.JPG': ['b.jpg'], 'a': ['a.jpg', 'a.png'], 'val/c.jpg': []}
     """
-    index: defaultdict[str, list[str]] = defaultdict(list)
-    for photo in photos:
-        base = posixpath.basename(photo)
-        for key in {_loosely(base), _loosely(stem(base))}:
-            index[key].append(photo)
-
-    above = _folders(root + "/")
-    found: dict[str, list[tuple[str, int]]] = {}
-    closest: dict[str, int] = {}
-    for name in dict.fromkeys(names):
-        path = name.replace("\\", "/")
-        given, ranked = _folders(path), defaultdict(list)
-        for photo in index.get(_loosely(posixpath.basename(path)), ()):
-            own = _folders(photo)
-            if _shared(given, own) == min(len(given), len(own)):
-                shared = _shared(given, above + own)
-                ranked[shared, given == own, *_spelling(path, photo)].append((photo, shared))
-        found[name] = ranked[max(ranked)] if ranked else []
-        for photo, shared in found[name]:
-            closest[photo] = max(shared, closest.get(photo, 0))
+    index, above = _Index(photos), _folders(root + "/")
+    paths = {name: name.replace("\\", "/") for name in names}
+    found: dict[str, list[str]] = {}
+    depths: dict[str, int] = {}  # How many folders a name shares with its photos,
+    deepest: dict[str, int] = {}  # and the most that any name shares with a photo.
+    for name, path in paths.items():
+        given = _folders(path)
+        ranked: defaultdict[tuple[int, ...], list[str]] = defaultdict(list)
+        for photo, own in index.fitting(_loosely(posixpath.basename(path)), given):
+            ranked[_shared(given, above + own), given == own, *_spelling(path, photo)].append(photo)
+        best = max(ranked, default=(0,))
+        found[name], depths[name] = ranked[best], best[0]
+        for photo in found[name]:
+            deepest[photo] = max(best[0], deepest.get(photo, 0))
 
     # Of train/1.jpg and val/1.jpg, at most one means the 1.jpg of this folder.
-    rivals: defaultdict[str, set[Folders]] = defaultdict(set)
+    first: dict[str, str] = {}
+    contested = set()
     for name, candidates in found.items():
-        candidates[:] = [
-            (photo, shared) for photo, shared in candidates if shared == closest[photo]
-        ]
-        if len(candidates) == 1:
-            rivals[candidates[0][0]].add(_folders(name.replace("\\", "/")))
-    return {
-        name: [
-            photo
-            for photo, _ in candidates
-            if len(rivals[photo]) < 2 or _folders(name.replace("\\", "/")) == _folders(photo)
-        ]
-        for name, candidates in found.items()
-    }
+        candidates[:] = [photo for photo in candidates if depths[name] == deepest[photo]]
+        rival = first.setdefault(candidates[0], name) if len(candidates) == 1 else name
+        if rival != name and _folders(paths[rival]) != _folders(paths[name]):
+            contested.add(candidates[0])
+    for name, candidates in found.items():
+        if contested.intersection(candidates):
+            candidates[:] = [p for p in candidates if _folders(p) == _folders(paths[name])]
+    return found
+
+
+class _Index:
+    """Photos by name and last folders. Frames of many videos may all have the same few names."""
+
+    def __init__(self, photos: Sequence[str]) -> None:
+        self._by_all: defaultdict[Folders, list[str]] = defaultdict(list)
+        self._by_some: defaultdict[Folders, list[str]] = defaultdict(list)
+        for photo in photos:
+            base, own = posixpath.basename(photo), _folders(photo)
+            for key in {_loosely(base), _loosely(stem(base))}:
+                self._by_all[key, *own].append(photo)
+                for start in range(1, len(own) + 1):
+                    self._by_some[key, *own[start:]].append(photo)
+
+    def fitting(self, key: str, given: Folders) -> list[tuple[str, Folders]]:
+        """The photos, and their folders, whose path ends the given one or is ended by it."""
+        shorter = (self._by_all.get((key, *given[start:]), []) for start in range(len(given) + 1))
+        longer = self._by_some.get((key, *given), [])
+        return [(photo, _folders(photo)) for photo in chain(*shorter, longer)]
 
 
 def why_unmatched(candidates: Sequence[str]) -> str:
@@ -98,34 +109,34 @@ def output_names(photos: Sequence[str], counts: Sequence[int], ending: str) -> l
         return [f"{base}_{n + 1}{ending}" if count > 1 else base + ending for n in range(count)]
 
     wanted = Counter(
-        _folded(name)
+        folded(name)
         for photo, count in zip(photos, counts, strict=True)
         for name in numbered(_shortened(stem(photo)), count)
     )
-    taken = {_folded(photo[:at]) for photo in photos for at, c in enumerate(photo) if c == "/"}
+    taken = {folded(photo[:at]) for photo in photos for at, c in enumerate(photo) if c == "/"}
     chosen = []
     for photo, count in zip(photos, counts, strict=True):
         names, attempt = numbered(_shortened(stem(photo)), count), 1
-        while any(key in taken or wanted[key] > (attempt == 1) for key in map(_folded, names)):
+        while any(key in taken or wanted[key] > (attempt == 1) for key in map(folded, names)):
             names = numbered(_shortened(photo) + (f"~{attempt}" if attempt > 1 else ""), count)
             attempt += 1
-        taken.update(map(_folded, names))
+        taken.update(map(folded, names))
         chosen.append(names)
     return chosen
 
 
-def _folded(name: str) -> str:
-    """People type in either case, and macOS splits off accents."""
-    return normalize("NFC", name).casefold()
+def folded(name: str) -> str:
+    """People type in either case and paste odd spaces, and macOS splits off accents."""
+    return normalize("NFKC", name).casefold()
 
 
 def _loosely(name: str) -> str:
     """Spreadsheets turn 0204 into 204."""
-    return name.lstrip("0") if name.isdigit() else _folded(name)
+    return name.lstrip("0") if name.isdigit() else folded(name)
 
 
 def _folders(path: str) -> Folders:
-    return tuple(part for part in _folded(path).split("/")[:-1] if part not in _ROLES)
+    return tuple(part for part in folded(path).split("/")[:-1] if part not in _ROLES)
 
 
 def _shared(first: Folders, second: Folders) -> int:

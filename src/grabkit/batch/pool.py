@@ -5,6 +5,7 @@ never imports the caller's script, its death names the one photo it held, and it
 if the parent is killed.
 """
 
+import functools
 import logging
 import os
 import pickle
@@ -12,7 +13,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -44,7 +45,8 @@ class _Died(OSError):
 
 
 class _Worker:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, log: Callable[[int, str], object]) -> None:
+        self._log = log
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
@@ -61,7 +63,7 @@ class _Worker:
         try:
             self._send((function, arguments))
             while (reply := pickle.load(self._process.stdout))[0] == "log":
-                logging.getLogger("grabkit").log(*reply[1])
+                self._log(*reply[1])
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.kill()
             raise _Died(
@@ -93,6 +95,7 @@ class _Pool:
     ) -> None:
         self._jobs, self._settings, self._threads = iter(jobs), settings, threads
         self._lock = threading.Lock()
+        self._log = functools.cache(logging.getLogger("grabkit").log)  # Once, not once a worker.
         self._prepared, self._stopped = threading.Event(), False
         self._alive: set[_Worker] = set()
         self._replies: queue.SimpleQueue[tuple[int, Result] | Exception | None] = (
@@ -162,7 +165,7 @@ class _Pool:
             if self._stopped:
                 raise _Died("the run was stopped")
             if not seat:
-                seat.append(_Worker(self._threads))
+                seat.append(_Worker(self._threads, self._log))
                 self._alive.add(seat[0])
 
     def _dismiss(self, seat: list[_Worker]) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grabkit import Runs
 from grabkit.maps.trace import trace
 
 _SAMPLES = 64  # Points of a polygon among which the nearest to another is sought.
@@ -31,9 +32,7 @@ def run_lengths(mask: np.ndarray) -> str:
     >>> run_lengths(np.array([[0, 1, 1], [0, 1, 0]], bool))
     '231'
     """
-    flat = mask.ravel(order="F")
-    starts = np.flatnonzero(flat[1:] != flat[:-1]) + 1
-    runs = np.diff(np.concatenate([[0, 0] if flat[0] else [0], starts, [flat.size]]))
+    runs = np.array(Runs.of(mask.T).lengths())
     runs[3:] = runs[3:] - runs[1:-2]
     groups = runs[:, None] >> 5 * np.arange(7)
     more = (groups < -16) | (groups > 15)

@@ -8,6 +8,7 @@ import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
@@ -79,12 +80,13 @@ class Folder:
             return file.read()
 
     def read_spans(self, spans: Sequence[Span]) -> list[bytes]:
-        def read(span: Span) -> bytes:
-            with self._open(span.name, "rb") as file:
-                file.seek(span.start)
-                return file.read(span.stop - span.start)
-
-        return self.each(read, spans)
+        found = {}
+        for name, within in groupby(sorted(spans), lambda span: span.name):
+            with self._open(name, "rb") as file:
+                for span in within:
+                    file.seek(span.start)
+                    found[span] = file.read(span.stop - span.start)
+        return [found[span] for span in spans]
 
     def digest(self, name: str) -> str | None:
         """The SHA-256 of a plain file, or None for a folder or a link."""
@@ -141,7 +143,8 @@ class Folder:
             for entry in entries:
                 name = posixpath.join(under, entry.name)
                 if entry.is_dir():
-                    if entry.name != "lost+found":
+                    systems = entry.name.startswith((".", "$", "lost+found", "System Volume"))
+                    if not systems or os.access(entry, os.R_OK | os.X_OK):
                         yield from self._walk(name, (*above, here))
                 elif entry.is_file() or not Path(entry.path).exists():  # Broken links are reported.
                     yield name

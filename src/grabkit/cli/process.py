@@ -1,6 +1,7 @@
 """How the command's process starts and ends."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -27,6 +28,8 @@ def main() -> NoReturn:
     # Imports and the compiler swallow a KeyboardInterrupt or turn it into another error.
     signal.signal(signal.SIGINT, lambda *_: os._exit(Exit.INTERRUPTED))
     gc.disable()  # Imports make many objects and little garbage. Long commands turn it on again.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A photo's name may not fit its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     from grabkit.cli.app import run
 
     logging.getLogger("grabkit.compiler").addFilter(_share_compiling)

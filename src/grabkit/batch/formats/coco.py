@@ -40,7 +40,9 @@ def read(name: str, content: bytes) -> Dataset:
         else:
             dataset.problems.append(Problem(f"{name}, image {key}", "it has no file_name"))
 
-    labels = {_key(entry.get("id")): str(entry.get("name", UNLABELLED)) for entry in categories}
+    labels = {
+        _key(entry.get("id")): _key(entry.get("name") or entry.get("id")) for entry in categories
+    }
     for annotation in annotations:
         key = _key(annotation.get("category_id", UNLABELLED))
         labels.setdefault(key, key)

@@ -111,7 +111,7 @@ def _cells(name: str, lines: list[str], header: _Header) -> Iterator[tuple[str, 
     previous = 0
     try:
         for row in reader:
-            swallowed = lines[header.line + previous + 1 : header.line + reader.line_num]
+            swallowed = (line for cell in row for line in cell.splitlines()[1:])
             if any(len(re.findall(r"\d+", line)) > 3 for line in swallowed):
                 raise csv.Error("a quote is not closed")
             previous, cells = reader.line_num, [cell.strip() for cell in row]
@@ -127,7 +127,9 @@ def _row(place: str, cells: list[str], header: _Header) -> _Row:
     values = dict(zip(header.titles, cells, strict=False))
     if missing := [title for title in (header.name, *header.columns) if not values.get(title)]:
         raise ValueError(f"the row has no {', '.join(missing)}")
-    a, b, c, d = (_number(values[title], header.delimiter) for title in header.columns)
+    # Semicolons come from countries where a point, too, may set off the thousands.
+    thousands = ".," if header.delimiter == ";" else ","
+    a, b, c, d = (number(values[title], thousands) for title in header.columns)
     size = None
     match _LAYOUTS[header.columns]:
         case "a corner and a size":
@@ -145,11 +147,3 @@ def _row(place: str, cells: list[str], header: _Header) -> _Row:
                 size = None  # These columns are the size of the box, not of the photo.
     label = next((values[t] for t in _LABELS if t != header.name and t in values), "")
     return _Row(place, values[header.name], box, label, size)
-
-
-def _number(text: str, delimiter: str) -> float:
-    # Semicolons come from countries where a point, too, may set off the thousands.
-    thousands = "[.,]" if delimiter == ";" else ","
-    if re.fullmatch(rf"-?[1-9]\d?{thousands}\d{{3}}", text):
-        raise ValueError(f"{text!r} could be thousands or decimals; write it like 1234 or 1.2340")
-    return number(text)

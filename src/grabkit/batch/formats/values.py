@@ -1,6 +1,7 @@
 """Text, numbers and sizes, as all formats hold them."""
 
 import math
+import re
 
 from grabkit.batch.jobs import Size
 
@@ -12,10 +13,16 @@ def text_of(name: str, content: bytes, advice: str = "UTF-8") -> str:
         raise ValueError(f"{name} is not UTF-8 text; save it as {advice}") from None
 
 
-def number(value: object) -> float:
-    """A finite number, which may be text with a decimal comma."""
+def number(value: object, thousands: str = ",") -> float:
+    """A finite number, or text with a decimal point or comma. `thousands` may also group digits."""
+    text = str(value).replace("\N{MINUS SIGN}", "-")
+    if grouped := re.fullmatch(r"(-?[1-9]\d?)(\D)(\d{3})([.,]\d+)?", text):
+        if grouped[2].isspace():
+            text = text.replace(grouped[2], "")
+        elif grouped[2] in thousands and not grouped[4]:
+            raise ValueError(f"{text!r} could be thousands or decimals; write 1234 or 1.2340")
     try:
-        parsed = float(str(value).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        parsed = float(text.replace(",", "."))
     except ValueError:
         parsed = math.nan
     if not math.isfinite(parsed):

@@ -65,7 +65,7 @@ def _object(words: list[str], place: str) -> Object:
         raise ValueError(
             f"a box is class, x, y, width and height, but this has {len(words)} values"
         )
-    category, x, y, width, height = map(number, words[:5])
+    category, x, y, width, height = (number(word, thousands="") for word in words[:5])
     if category % 1 or not 0 <= category < _MOST_CLASSES:
         raise ValueError(f"the class {words[0]:.20} is not a whole number from 0 to 99999")
     if max(x, y, width, height) > 1.5:
