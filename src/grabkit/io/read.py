@@ -158,7 +158,7 @@ def _read_pil(image: Image, name: str) -> Decoded:
 
     check_size(image.height, image.width, name)
     try:
-        stated = image.getexif().get(ExifTags.Base.Orientation)  # Loading a TIFF uses the tag up.
+        stated = image.getexif().get(ExifTags.Base.Orientation, 1)  # Loading a TIFF drops it.
         image.load()
     except (*_DAMAGE, AssertionError, AttributeError) as error:
         if getattr(image, "fp", True) is None:
