@@ -1,5 +1,4 @@
 import os
-import re
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -10,6 +9,7 @@ import numpy as np
 import skimage.data
 
 import grabkit
+from benchmarks import _table as table
 from benchmarks._opencv import OpenCVCut
 from grabkit import Options
 from grabkit.evaluate import GrabkitCut, Report, Task, find_cases, score
@@ -37,7 +37,7 @@ PICTURES = [
 
 
 def run(*, data: Path, limit: int | None = None) -> None:
-    """Score each variant from boxes, and rewrite the table and pictures of docs/variants.md.
+    """Score each variant from boxes, and redraw the pictures of docs/variants.md.
 
     Parameters
     ----------
@@ -56,10 +56,7 @@ def run(*, data: Path, limit: int | None = None) -> None:
     for options in variants.values():
         grabkit.warm_up(options)
     os.environ["GRABKIT_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    lines = [
-        "| From | Change | grabcut50, error % | ms | ecssd200, IoU | iseg50, IoU |",
-        "| --- " * 6 + "|",
-    ]
+    table.header("From", "Change", "grabcut50, error %", "ms", "ecssd200, IoU", "iseg50, IoU")
     points = {}
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
 
@@ -79,15 +76,7 @@ def run(*, data: Path, limit: int | None = None) -> None:
             ]
             points[start, title] = found["ms"], found["error"]
             shown = f"`{title}`" if "=" in title else title
-            cells = start, shown, f"{found['error']:.2f}", f"{found['ms']:.0f}", *tuning
-            lines.append(f"| {' | '.join(cells)} |")
-            print(lines[-1], flush=True)
-
-    page = DOCS / "variants.md"
-    table = "\n".join(lines) + "\n"
-    page.write_text(
-        re.sub(r"\| From \|.*\n(\|.*\n)*", lambda _: table, page.read_text("utf-8")), "utf-8"
-    )
+            table.row(start, shown, found["error"], round(found["ms"]), *tuning)
     _plot(points)
     _pictures(variants)
 
