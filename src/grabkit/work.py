@@ -21,12 +21,12 @@ import json
 import math
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -43,7 +43,8 @@ SUFFIX = ".grabkit.json"
 VERSION = 1
 _FORMAT = "grabkit-work"
 _MOST_BYTES = 2**27
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_IDENTITIES: WeakKeyDictionary[io.Photo, dict[str, Any]] = WeakKeyDictionary()
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def save(selection: Selection, path: str | os.PathLike[str]) -> None:
@@ -92,7 +93,10 @@ class File:
     def __init__(self, path: str | os.PathLike[str], photo: io.Photo) -> None:
         self.path, self._photo = Path(path), photo
         self._shape = photo.height, photo.width
-        self._identity = _identity(photo)
+        self._most_rough = max(math.prod(self._shape), 2**20)  # Pixels.
+        if photo not in _IDENTITIES:
+            _IDENTITIES[photo] = _identity(photo)
+        self._identity = _IDENTITIES[photo]
         self._known: tuple[int, ...] | None = None  # The file's stamp when it was last found sound.
         self._texts: dict[int, tuple[Step, str]] = {}
 
@@ -141,16 +145,12 @@ class File:
         io.write_bytes(content, self.path)
         self._known = self._stamp()
 
-    def _remember(self, steps: Any) -> None:
+    def _remember(self, steps: Sequence[Step]) -> None:
         def encoded(step: Step) -> tuple[Step, str]:
             flips = {name: runs.lengths() for name, runs in step.flips(self._shape).items() if runs}
             return step, _dump(edits.to_json(step.edit) | {"flips": flips})
 
         self._texts = {id(step): self._texts.get(id(step)) or encoded(step) for step in steps}
-
-    @cached_property
-    def _most_rough(self) -> int:
-        return max(math.prod(self._shape), 2**20)
 
     def _stamp(self) -> tuple[int, ...]:
         status = self.path.stat()
@@ -236,7 +236,7 @@ def _reading(path: Path) -> Iterator[None]:
     """Whatever goes wrong in the block means that the file is damaged."""
     try:
         yield
-    except (*_DAMAGE, zlib.error) as error:
+    except (*_DAMAGE, RecursionError, zlib.error) as error:
         raise ValueError(
             f"{path} is damaged or is not grabkit's saved work, and was left as it is; "
             "restore it from a copy, or move it away"

@@ -80,7 +80,7 @@ class Album:
             except ValueError as error:
                 if not known:
                     self._drop(key, path)
-                raise ValueError(str(error).replace(str(path), path.name)) from error
+                raise ValueError(str(error).replace(str(path), name or path.name)) from error
             return key
 
     def discard(self, key: str) -> None:

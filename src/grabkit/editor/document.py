@@ -7,7 +7,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from grabkit import NoObjectWarning, Options, Photo, Runs, Selection, edits, io, work
+from grabkit.editor import tiles
 
 _PLANES: tuple[Literal["mask", "foreground", "background"], ...]
 _PLANES = "mask", "foreground", "background"
@@ -17,13 +20,13 @@ class Document:
     """Its work is in the first of `places` that has any, or else goes to the first that is free."""
 
     def __init__(self, photo: Photo, places: list[Path], options: Options) -> None:
-        self.picture = io.eight_bit(photo)
+        self.picture = tiles.for_screen(photo)
         self.selection = Selection(photo, options=options)
         self._warnings: list[str] = []
         self._unsaved: str | None = None  # Why the last edit is not on the disk.
         self._files = self._resume(places)
         self._checkpoint = self.selection.options.checkpoint or options.checkpoint
-        self._cutout: Photo | None = None
+        self._cutout: np.ndarray | None = None
         self._revision = secrets.token_hex(4)
         self._shown: tuple[str, dict[str, Runs]] | None = None
 
@@ -79,11 +82,14 @@ class Document:
             "warnings": self._warnings,
         }
 
-    def cutout(self) -> Photo:
-        """The matted cut-out for the screen, which only the views that show it pay for."""
+    def cutout(self) -> np.ndarray:
+        """The matted cut-out in 8 bits, which only the views that show it pay for."""
         if self._cutout is None:
-            rgba, profile = self.selection.cutout(), self.selection.photo.profile
-            self._cutout = io.eight_bit(Photo(rgba[..., :3], rgba[..., 3], profile))
+            rgba = self.selection.cutout()
+            if rgba.dtype != np.uint8:
+                shallow = io.eight_bit(Photo(rgba[..., :3], rgba[..., 3]))
+                rgba = np.dstack([shallow.pixels, np.asarray(shallow.alpha)])
+            self._cutout = np.ascontiguousarray(rgba)
         return self._cutout
 
     def rest(self) -> None:

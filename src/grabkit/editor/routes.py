@@ -64,7 +64,7 @@ def application(album: Album, progress: Progress) -> Starlette:
 
     def cutout_tiles(request: Request, body: bytes) -> bytes:
         with album.open(request.path_params["key"]) as document:
-            return tiles.of_cutout(document.cutout(), json.loads(body))
+            return tiles.of_cutout(document.cutout(), document.picture.profile, json.loads(body))
 
     def export(request: Request, body: bytes) -> bytes:
         asked = json.loads(body)

@@ -9,6 +9,8 @@ has the stamp that the page gave comes with no width, height or bytes.
 import struct
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,42 +19,83 @@ from grabkit import Photo, io
 
 SIDE = 256
 _MOST_TILES = 64
+_ALPHA = np.uint32(0xFF000000)
 
 Window = tuple[slice, slice]
 
 
+def for_screen(photo: Photo) -> Photo:
+    """In 8 bits, and without a profile that is only sRGB again, as converting takes time."""
+    photo = io.eight_bit(photo)
+    levels = np.arange(0, 256, 17, dtype=np.uint8)
+    colors = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(1, -1, 3)
+    shift = np.abs(_converted(colors, photo.profile) - colors.astype(int)).max()
+    return photo if shift > 2 else replace(photo, profile=None)
+
+
 def of_photo(photo: Photo, wanted: Any) -> bytes:
-    tiles = (io.preview(photo, window, step) for window, step, _ in _windows(photo, wanted))
-    return b"".join(_pack(tile, 1) for tile in tiles)
+    windows = _windows(photo.pixels.shape, wanted)
+    return b"".join(_pack(io.preview(photo, window, step), 1) for window, step, _ in windows)
 
 
-def of_cutout(cutout: Photo, wanted: Any) -> bytes:
-    """It changes with each edit, so its stamps and means are taken from a few pixels only."""
-    parts = []
-    for window, step, known in _windows(cutout, wanted):
-        opacity = _thinned(cutout, window, step).alpha
-        stamp = zlib.crc32(np.ascontiguousarray(opacity).data) or 1
-        if stamp == known:
-            parts.append(_pack(np.zeros((0, 0, 4), np.uint8), stamp))
-        else:
-            thin = _thinned(cutout, window, max(step // 2, 1))
-            parts.append(_pack(io.preview(thin, np.s_[:, :], min(step, 2)), stamp))
-    return b"".join(parts)
+def of_cutout(rgba: np.ndarray, profile: bytes | None, wanted: Any) -> bytes:
+    """`rgba` is C-contiguous (H, W, 4) uint8."""
+    words, tiles, stamps = rgba.view("<u4")[..., 0], [], []
+    for window, step, known in _windows(words.shape, wanted):
+        tile = _shrunk(words[window], step)
+        stamps.append(zlib.crc32(tile.data) or 1)
+        tiles.append(tile[:0, :0] if stamps[-1] == known else tile)
+    if profile:
+        _to_srgb(tiles, profile)
+    return b"".join(map(_pack, tiles, stamps))
 
 
-def _thinned(photo: Photo, window: Window, step: int) -> Photo:
-    every = tuple(slice(side.start, side.stop, step) for side in window)
-    return Photo(
-        photo.pixels[every], None if photo.alpha is None else photo.alpha[every], photo.profile
-    )
+def _shrunk(words: np.ndarray, step: int) -> np.ndarray:
+    """The mean of four pixels in each cell. A cut-out changes too often to average them all.
+
+    A word is a pixel, with alpha as its highest byte.
+    """
+    samples = [words[::step, ::step].copy()]
+    if step == 1:
+        return samples[0]
+    for down, across in (0, step // 2), (step // 2, 0), (step // 2, step // 2):
+        part = words[down::step, across::step]
+        samples.append(samples[0].copy())  # At the picture's edge, the part may fall short.
+        samples[-1][: part.shape[0], : part.shape[1]] = part
+    mean = _mean(_mean(*samples[:2]), _mean(*samples[2:]))
+    # Removed pixels are black, so along the edge the most opaque sample gives the colour.
+    colors = reduce(np.maximum, samples) & ~_ALPHA
+    return np.where(mean >= _ALPHA, mean, mean & _ALPHA | colors).astype("<u4", copy=False)
 
 
-def _windows(photo: Photo, wanted: Any) -> Iterator[tuple[Window, int, int]]:
+def _mean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each of the four bytes."""
+    return (first & second) + ((first ^ second) >> 1 & 0x7F7F7F7F)
+
+
+def _to_srgb(tiles: list[np.ndarray], profile: bytes) -> None:
+    """In place, and in one go, as each conversion is slow to set up."""
+    shown = [tile > ~_ALPHA for tile in tiles]
+    if not any(seen.any() for seen in shown):
+        return
+    words = np.concatenate([tile[seen] for tile, seen in zip(tiles, shown, strict=True)])
+    line = words.view(np.uint8).reshape(1, -1, 4)
+    line[..., :3] = _converted(line[..., :3], profile)
+    parts = np.split(words, np.cumsum([np.count_nonzero(seen) for seen in shown[:-1]], dtype=int))
+    for tile, seen, part in zip(tiles, shown, parts, strict=True):
+        tile[seen] = part
+
+
+def _converted(colors: np.ndarray, profile: bytes | None) -> np.ndarray:
+    return io.preview(Photo(colors, profile=profile), np.s_[:, :], 1)[..., :3]
+
+
+def _windows(shape: tuple[int, ...], wanted: Any) -> Iterator[tuple[Window, int, int]]:
     if len(wanted) > _MOST_TILES:
         raise ValueError(f"ask for at most {_MOST_TILES} tiles at a time")
     for step, column, row, stamp in wanted:
         span = SIDE * step
-        inside = 0 <= column * span < photo.width and 0 <= row * span < photo.height
+        inside = 0 <= column * span < shape[1] and 0 <= row * span < shape[0]
         if not (inside and 0 < step <= 2**20 and step.bit_count() == 1):
             raise ValueError("the photo has no such tile")
         yield np.s_[row * span : (row + 1) * span, column * span : (column + 1) * span], step, stamp

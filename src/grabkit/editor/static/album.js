@@ -74,8 +74,12 @@ export class Album {
     withdraw("upload");
     for (const file of files) {
       try {
-        if (file.size > this.#mostBytes) throw new Error(`${file.name} is larger than ${this.#mostBytes / 2 ** 20} MB`);
-        const sent = request(`photos?${new URLSearchParams({ name: file.name })}`, await readable(file));
+        if (file.size > this.#mostBytes)
+          throw new Error(`${file.name} is larger than ${this.#mostBytes / 2 ** 20} MB`);
+        const sent = request(
+          `photos?${new URLSearchParams({ name: file.name })}`,
+          await readable(file),
+        );
         const { key, photos } = await waiting(`Opening ${file.name}…`, sent);
         this.photos = photos;
         first ??= key;
@@ -87,10 +91,17 @@ export class Album {
   }
 
   #listRecent() {
-    const items = this.photos.filter(({ uploaded }) => uploaded).map(({ key, name }) => {
-      const open = element("button", { onclick: () => this.go(this.#indexOf(key)) }, name);
-      return element("li", {}, open, closeButton(`Forget ${name}`, () => this.#forget(key, name)));
-    });
+    const items = this.photos
+      .filter(({ uploaded }) => uploaded)
+      .map(({ key, name }) => {
+        const open = element("button", { onclick: () => this.go(this.#indexOf(key)) }, name);
+        return element(
+          "li",
+          {},
+          open,
+          closeButton(`Forget ${name}`, () => this.#forget(key, name)),
+        );
+      });
     $("#recent ul").replaceChildren(...items);
     $("#recent").hidden = !items.length;
   }

@@ -60,7 +60,11 @@ export class Camera {
   /** The same in the pixels of a canvas over the stage, with the part that the photo covers. */
   onCanvas(density) {
     const [width, height] = this.centre.map((half) => Math.max(Math.round(2 * half * density), 1));
-    const [x, y, scale] = [Math.round(this.x * density), Math.round(this.y * density), this.scale * density];
+    const [x, y, scale] = [
+      Math.round(this.x * density),
+      Math.round(this.y * density),
+      this.scale * density,
+    ];
     const across = (column) => Math.round(x + column * scale);
     const down = (row) => Math.round(y + row * scale);
     const [left, right] = [0, this.#photo.width].map((column) => clamp(across(column), 0, width));

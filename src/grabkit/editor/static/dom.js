@@ -9,14 +9,26 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
-export function shape(tag, attributes) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
+/** Touches only those that differ, so that the browser repaints no more than it must. */
+export function setAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (node.getAttribute(name) !== `${value}`) node.setAttribute(name, value);
+  }
+}
+
+/** Makes an SVG group hold one `tag` for each set of attributes. */
+export function setShapes(group, tag, shapes) {
+  while (group.children.length > shapes.length) group.lastChild.remove();
+  while (group.children.length < shapes.length)
+    group.append(document.createElementNS(group.namespaceURI, tag));
+  shapes.forEach((attributes, index) => setAttributes(group.children[index], attributes));
 }
 
 export function closeButton(label, onclick) {
-  const button = Object.assign($("#dismiss").content.firstChild.cloneNode(true), { onclick, title: label });
+  const button = Object.assign($("#dismiss").content.firstChild.cloneNode(true), {
+    onclick,
+    title: label,
+  });
   button.setAttribute("aria-label", label);
   return button;
 }

@@ -8,7 +8,8 @@ const form = $("#export form");
 const { kind, suffix, crop, backdrop } = form.elements;
 
 export function setUpExport(stage) {
-  const colored = () => stage.look.view === "cutout" && stage.look.backdrop !== "checker" && kind.value === "cutout";
+  const colored = () =>
+    stage.look.view === "cutout" && stage.look.backdrop !== "checker" && kind.value === "cutout";
   const offerBackdrop = () => (backdrop.parentElement.hidden = !colored());
 
   /** Of the selection as it is once all strokes so far are in it. */
@@ -16,7 +17,8 @@ export function setUpExport(stage) {
     const background = colored() && backdrop.checked ? stage.look.backdrop : null;
     const asked = { kind: kind.value, suffix: format, crop: crop.checked ? 0 : null, background };
     await work.settled();
-    if (!work.planes.mask.length) throw new Error("nothing is selected. Drag a box round the object first.");
+    if (!work.planes.mask.length)
+      throw new Error("nothing is selected. Drag a box round the object first.");
     return new Blob([await waiting("Exporting…", request(`${work.path}/export`, asked))], { type });
   }
 
@@ -33,9 +35,11 @@ export function setUpExport(stage) {
     const what = form.querySelector(":checked + b").textContent.toLowerCase();
     // Handed over as a promise, as the browser allows the write only right after the key or click.
     const png = render(stage.work, ".png", "image/png");
-    const written = navigator.clipboard.write([new ClipboardItem({ "image/png": png })]).catch(() => {
-      throw new Error("the browser did not allow copying. Download it instead.");
-    });
+    const written = navigator.clipboard
+      .write([new ClipboardItem({ "image/png": png })])
+      .catch(() => {
+        throw new Error("the browser did not allow copying. Download it instead.");
+      });
     for (const { reason } of await Promise.allSettled([png, written])) if (reason) throw reason;
     tell("export", `Copied the ${what}`);
   }

@@ -34,13 +34,22 @@ function extentIn({ width, height }, points, margin) {
 export function brushing({ camera, work }, brush, radius, from) {
   const edit = { edit: "stroke", brush, radius, points: from ? [from] : [] };
   const move = trail(camera, edit.points, Math.max(2 / camera.scale, radius / 3));
-  return { edit, move, finish: () => (Math.min(...extentIn(work, edit.points, radius)) > 0 ? edit : null) };
+  return {
+    edit,
+    move,
+    finish: () => (Math.min(...extentIn(work, edit.points, radius)) > 0 ? edit : null),
+  };
 }
 
 export function lassoing({ camera, work }) {
   const edit = { edit: "enclose", box: null, lasso: [] };
-  const encloses = () => edit.lasso.length > 2 && Math.min(...extentIn(work, edit.lasso, 0)) * camera.scale > SLIGHT;
-  return { edit, move: trail(camera, edit.lasso, 3 / camera.scale), finish: () => (encloses() ? edit : null) };
+  const encloses = () =>
+    edit.lasso.length > 2 && Math.min(...extentIn(work, edit.lasso, 0)) * camera.scale > SLIGHT;
+  return {
+    edit,
+    move: trail(camera, edit.lasso, 3 / camera.scale),
+    finish: () => (encloses() ? edit : null),
+  };
 }
 
 /** The sides of the box within `reach` of a point of the stage: none, one, or a corner's two. */
@@ -65,15 +74,22 @@ export function boxing({ camera, work }, start, sides) {
   const move = (at) => {
     const [toX, toY] = camera.toPhoto(at);
     const moved = { ...before };
-    for (const side of sides.length ? sides : ["x1", "y1"]) moved[side] += side[0] === "x" ? toX - x : toY - y;
-    const ordered = (ends, size) => ends.map((end) => clamp(Math.round(end), 0, size)).sort((a, b) => a - b);
-    const [[x0, x1], [y0, y1]] = [ordered([moved.x0, moved.x1], work.width), ordered([moved.y0, moved.y1], work.height)];
+    for (const side of sides.length ? sides : ["x1", "y1"])
+      moved[side] += side[0] === "x" ? toX - x : toY - y;
+    const ordered = (ends, size) =>
+      ends.map((end) => clamp(Math.round(end), 0, size)).sort((a, b) => a - b);
+    const [[x0, x1], [y0, y1]] = [
+      ordered([moved.x0, moved.x1], work.width),
+      ordered([moved.y0, moved.y1], work.height),
+    ];
     edit.box = { x0, y0, x1, y1 };
   };
   const finish = () => {
     const { x0, y0, x1, y1 } = edit.box;
     const changed = Object.keys(before).some((side) => before[side] !== edit.box[side]);
-    return (changed || !sides.length) && Math.min(x1 - x0, y1 - y0) * camera.scale > SLIGHT ? edit : null;
+    return (changed || !sides.length) && Math.min(x1 - x0, y1 - y0) * camera.scale > SLIGHT
+      ? edit
+      : null;
   };
   return { edit, move, finish };
 }

@@ -56,11 +56,16 @@ const spelt = (key) => (/Mac|iP/.test(navigator.platform) ? key.replace("Ctrl", 
 
 function keyOf(event) {
   // On a layout without Latin letters, a letter's key goes by its place.
-  const foreign = /^\p{L}$/u.test(event.key) && !/[a-z]/i.test(event.key) && /^Key/.test(event.code);
+  const foreign =
+    /^\p{L}$/u.test(event.key) && !/[a-z]/i.test(event.key) && /^Key/.test(event.code);
   const key = foreign ? event.code[3] : event.key === " " ? "Space" : event.key;
   const letter = /^[a-z]$/i.test(key);
   const command = event.metaKey || (event.ctrlKey && !event.altKey); // Ctrl with Alt is AltGr.
-  return (command ? "Ctrl+" : "") + (command && letter && event.shiftKey ? "Shift+" : "") + (letter ? key.toUpperCase() : key);
+  return (
+    (command ? "Ctrl+" : "") +
+    (command && letter && event.shiftKey ? "Shift+" : "") +
+    (letter ? key.toUpperCase() : key)
+  );
 }
 
 /** `run(action)` does one thing. `holds[action](down)` lasts for as long as its key is down. */
@@ -79,8 +84,11 @@ export function listenToKeys(run, holds) {
     if (event.key === "Alt") return hold(event.code, "opposite");
     const key = keyOf(event);
     const action = ACTION_OF.get(key);
-    const typing = event.target.matches("select, [type=number], [type=text]") && !["export", "open"].includes(action);
-    const pressing = key === "Space" && event.target.matches("button, summary, input:not([type=range])");
+    const typing =
+      event.target.matches("select, [type=number], [type=text]") &&
+      !["export", "open"].includes(action);
+    const pressing =
+      key === "Space" && event.target.matches("button, summary, input:not([type=range])");
     const copyingText = action === "copy" && !getSelection().isCollapsed;
     const browsers = event.altKey && /^[A-Z0-9]$/.test(key);
     if (!action || typing || pressing || copyingText || browsers) return;
@@ -96,12 +104,21 @@ export function showShortcuts() {
   for (const [title, rows] of Object.entries(SHORTCUTS)) {
     const lines = rows.map(([, text, ...keys]) => {
       const caps = keys.slice(0, 2).map((key) => element("kbd", {}, spelt(key)));
-      return element("div", { className: "row" }, element("dt", {}, text), element("dd", {}, ...caps));
+      return element(
+        "div",
+        { className: "row" },
+        element("dt", {}, text),
+        element("dd", {}, ...caps),
+      );
     });
-    $("#shortcuts").append(element("section", {}, element("h3", {}, title), element("dl", {}, ...lines)));
+    $("#shortcuts").append(
+      element("section", {}, element("h3", {}, title), element("dl", {}, ...lines)),
+    );
   }
   for (const button of all("[data-action]")) {
     const [, text, key] = ROWS.find(([action]) => action === button.dataset.action) ?? [];
-    button.title = key ? `${text} (${spelt(key)})` : (button.getAttribute("aria-label") ?? button.textContent);
+    button.title = key
+      ? `${text} (${spelt(key)})`
+      : (button.getAttribute("aria-label") ?? button.textContent);
   }
 }

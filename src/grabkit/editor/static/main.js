@@ -2,7 +2,7 @@
 
 import { Album } from "./album.js";
 import { request } from "./api.js";
-import { $, all, memory, setText } from "./dom.js";
+import { $, all, memory, setAttributes, setText } from "./dom.js";
 import { setUpExport } from "./export.js";
 import { listenToKeys, showShortcuts } from "./keys.js";
 import { report, watch } from "./notices.js";
@@ -29,7 +29,9 @@ let work = null;
 let showOptions;
 
 const actions = {
-  ...Object.fromEntries(all("[data-tool]").map(({ dataset }) => [dataset.action, () => choose(dataset.action)])),
+  ...Object.fromEntries(
+    all("[data-tool]").map(({ dataset }) => [dataset.action, () => choose(dataset.action)]),
+  ),
   ...setUpExport(stage),
   swap: () => choose(OPPOSITE[pointer.tool] ?? "add"),
   smaller: () => resize(-1),
@@ -79,7 +81,11 @@ function possible(action) {
   if (action === "next") return album.index >= 0 && album.index < album.photos.length - 1;
   if (!work) return WITHOUT_A_PHOTO.includes(action);
   const { done, undone, started } = work.expected;
-  return { undo: done > 0 || pointer.drawing, redo: undone > 0, refine: started, export: started }[action] ?? true;
+  return (
+    { undo: done > 0 || pointer.drawing, redo: undone > 0, refine: started, export: started }[
+      action
+    ] ?? true
+  );
 }
 
 function run(action) {
@@ -126,7 +132,8 @@ function showControls() {
   for (const button of all("[data-action]")) {
     const { action, ...kinds } = button.dataset;
     button.disabled = !possible(action);
-    if ("tool" in kinds || "view" in kinds) button.ariaPressed = action === pointer.tool || action === view;
+    if ("tool" in kinds || "view" in kinds)
+      button.ariaPressed = action === pointer.tool || action === view;
   }
   $("nav").hidden = index < 0;
   for (const button of all("nav button")) button.hidden = photos.length < 2;
@@ -145,11 +152,15 @@ function showControls() {
   $("#size").ariaValueText = `${2 * pointer.radius} pixels`;
   const { box, done, undone, options, started } = work.expected;
   $("#invitation").hidden = started || pointer.drawing;
-  for (const hint of all("#hint, #invitation")) setText(hint, HINTS[pointer.tool === "box" && box ? "boxed" : pointer.tool]);
+  for (const hint of all("#hint, #invitation"))
+    setText(hint, HINTS[pointer.tool === "box" && box ? "boxed" : pointer.tool]);
   setText($("#zoom"), `${Math.round(100 * camera.scale)}%`);
   const { unsaved, file } = work.state;
-  setText($("#saved"), unsaved ? "Not saved" : work.pending.length ? "Saving…" : done + undone ? "Saved" : "");
-  Object.assign($("#saved"), { title: unsaved ?? file ?? "", className: unsaved ? "bad" : "" });
+  setText(
+    $("#saved"),
+    unsaved ? "Not saved" : work.pending.length ? "Saving…" : done + undone ? "Saved" : "",
+  );
+  setAttributes($("#saved"), { title: unsaved ?? file ?? "", class: unsaved ? "bad" : "" });
   showOptions(options);
 }
 
@@ -164,7 +175,15 @@ addEventListener("click", (event) => {
 for (const type of ["click", "input"]) {
   $("#color").addEventListener(type, ({ target }) => stage.setLook({ backdrop: target.value }));
 }
-for (const type of ["pointerdown", "pointerup", "pointerleave", "pointercancel", "keydown", "keyup", "blur"]) {
+for (const type of [
+  "pointerdown",
+  "pointerup",
+  "pointerleave",
+  "pointercancel",
+  "keydown",
+  "keyup",
+  "blur",
+]) {
   $("#original").addEventListener(type, ({ key }) => {
     if (!key || key === " " || key === "Enter") holds.original(type.endsWith("down"));
   });

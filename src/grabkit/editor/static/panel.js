@@ -27,7 +27,11 @@ const CONTROLS = {
     };
   },
   menu({ choices }) {
-    const menu = element("select", {}, ...choices.map((choice) => new Option(choice ?? "automatic")));
+    const menu = element(
+      "select",
+      {},
+      ...choices.map((choice) => new Option(choice ?? "automatic")),
+    );
     return {
       node: menu,
       read: () => choices[menu.selectedIndex],
@@ -36,7 +40,11 @@ const CONTROLS = {
   },
   switch({ choices: [off, on] }) {
     const input = element("input", { type: "checkbox", role: "switch" });
-    return { node: input, read: () => (input.checked ? on : off), write: (value) => (input.checked = value === on) };
+    return {
+      node: input,
+      read: () => (input.checked ? on : off),
+      write: (value) => (input.checked = value === on),
+    };
   },
   fixed() {
     const input = element("input", { type: "text", disabled: true, placeholder: "automatic" });
@@ -46,7 +54,13 @@ const CONTROLS = {
 
 function numberInput({ least, most, whole, optional }) {
   const placeholder = optional ? "automatic" : "";
-  return element("input", { type: "number", min: least, max: most ?? "", step: whole ? 1 : "any", placeholder });
+  return element("input", {
+    type: "number",
+    min: least,
+    max: most ?? "",
+    step: whole ? 1 : "any",
+    placeholder,
+  });
 }
 
 function labelOf({ name, control, choices }) {
@@ -69,7 +83,9 @@ export function buildPanel({ presets, fields }, change) {
     const label = element("label", { className: "row" }, labelOf(field), control.node);
     control.node.setAttribute("aria-describedby", help.id);
     control.node.addEventListener("change", () => change({ [field.name]: control.read() }));
-    $(field.finishing ? "#finishing" : "#model").append(element("div", { className: "field" }, label, help));
+    $(field.finishing ? "#finishing" : "#model").append(
+      element("div", { className: "field" }, label, help),
+    );
     return [field.name, control];
   });
 
@@ -80,7 +96,9 @@ export function buildPanel({ presets, fields }, change) {
       shown[name] = `${options[name]}`;
     }
     presets.forEach(({ values }, index) => {
-      buttons[index].ariaPressed = Object.entries(values).every(([name, value]) => options[name] === value);
+      buttons[index].ariaPressed = Object.entries(values).every(
+        ([name, value]) => options[name] === value,
+      );
     });
   };
 }

@@ -67,12 +67,18 @@ export class Pointer {
     if (!cursor.hidden) {
       const radius = this.#stage.draft?.radius ?? this.radius;
       const size = `${brush ? Math.max(2 * radius * camera.scale, 6) : 18}px`;
-      Object.assign(cursor.style, { width: size, height: size, transform: `translate(${this.#at[0]}px, ${this.#at[1]}px)` });
+      Object.assign(cursor.style, {
+        width: size,
+        height: size,
+        transform: `translate(${this.#at[0]}px, ${this.#at[1]}px)`,
+      });
       cursor.style.setProperty("--ring", brush ? `var(--${tool})` : "");
     }
-    const sides = tool === "box" && work && this.#at && !this.#gesture ? sidesAt(this.#stage, this.#at, 8) : [];
+    const sides =
+      tool === "box" && work && this.#at && !this.#gesture ? sidesAt(this.#stage, this.#at, 8) : [];
     const resize = sides.length ? `${sides.map((side) => COMPASS[side]).join("")}-resize` : "";
-    node.style.cursor = tool === "pan" ? (this.#gesture ? "grabbing" : "grab") : brush ? "none" : resize;
+    node.style.cursor =
+      tool === "pan" ? (this.#gesture ? "grabbing" : "grab") : brush ? "none" : resize;
     node.classList.toggle("keyed", this.#keyed);
   }
 
@@ -85,7 +91,8 @@ export class Pointer {
     const stage = this.#stage;
     if (tool === "pan") this.#gesture = panning(stage, at);
     else if (tool === "lasso") this.#gesture = lassoing(stage);
-    else if (tool === "box") this.#gesture = boxing(stage, at, sidesAt(stage, at, pointerType === "touch" ? 20 : 8));
+    else if (tool === "box")
+      this.#gesture = boxing(stage, at, sidesAt(stage, at, pointerType === "touch" ? 20 : 8));
     else this.#gesture = brushing(stage, tool, this.radius, shiftKey && this.#lastPoint);
     this.#owner = { pointerId, pointerType };
     stage.draft = this.#gesture.edit;
@@ -131,7 +138,8 @@ export class Pointer {
     this.#keyed = false;
     this.held.opposite = event.altKey;
     this.#hover(at);
-    const forced = event.buttons & PEN_ERASER ? "erase" : event.buttons & MIDDLE_BUTTON ? "pan" : null;
+    const forced =
+      event.buttons & PEN_ERASER ? "erase" : event.buttons & MIDDLE_BUTTON ? "pan" : null;
     this.#begin(forced ?? this.#effectiveTool(), at, event);
   }
 
@@ -192,7 +200,8 @@ export class Pointer {
     const at = this.#at ?? this.#stage.camera.centre;
     if (event.key in ARROWS) {
       const [dx, dy] = ARROWS[event.key].map((sign) => sign * (event.shiftKey ? 40 : 4));
-      if (this.#effectiveTool() === "pan" && !this.#gesture) this.#stage.camera.pan(-4 * dx, -4 * dy);
+      if (this.#effectiveTool() === "pan" && !this.#gesture)
+        this.#stage.camera.pan(-4 * dx, -4 * dy);
       else this.#point([at[0] + dx, at[1] + dy]);
     } else if (event.key === "Enter" && !event.repeat) {
       this.#point(at);

@@ -9,9 +9,11 @@ export function edgesOf(lengths) {
 export function xor(first, second) {
   if (!second.length) return first;
   const merged = new Uint32Array(first.length + second.length);
-  let i = 0, j = 0, count = 0;
+  let i = 0,
+    j = 0,
+    count = 0;
   while (i < first.length || j < second.length) {
-    if (first[i] === second[j]) i++, j++;
+    if (first[i] === second[j]) (i++, j++);
     else merged[count++] = j === second.length || first[i] < second[j] ? first[i++] : second[j++];
   }
   return merged.subarray(0, count);
@@ -19,7 +21,8 @@ export function xor(first, second) {
 
 /** The true spans between two positions, as start, stop, start, stop..., counted from `start`. */
 export function spansBetween(edges, start, stop) {
-  let low = 0, high = edges.length;
+  let low = 0,
+    high = edges.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (edges[middle] <= start) low = middle + 1;

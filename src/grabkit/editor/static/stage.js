@@ -1,7 +1,7 @@
 // Draws the photo, its selection and whatever is being drawn on it, at most once a frame.
 
 import { Camera } from "./camera.js";
-import { $, shape } from "./dom.js";
+import { $, setAttributes, setShapes } from "./dom.js";
 import { Tiles } from "./tiles.js";
 import { Veil } from "./veil.js";
 
@@ -18,12 +18,13 @@ export class Stage extends EventTarget {
   #matted = false; // Whether the cut-out is shown. The overlay stands in until it has arrived.
   #strokes = new Set(); // Finished, but not yet part of the picture.
   #stale = new Set();
-  #veiled = null; // The revision that the veil shows.
   #frame = 0;
 
   constructor() {
     super();
-    new ResizeObserver(([{ contentRect }]) => this.camera.resize(contentRect.width, contentRect.height)).observe(this.node);
+    new ResizeObserver(([{ contentRect }]) =>
+      this.camera.resize(contentRect.width, contentRect.height),
+    ).observe(this.node);
   }
 
   show(work) {
@@ -33,9 +34,10 @@ export class Stage extends EventTarget {
     this.#cutout = new Tiles(work, "cutout", "Matting the edge…", () => this.redraw("picture"));
     this.#matted = false;
     this.#strokes.clear();
-    work.addEventListener("change", () => this.redraw());
-    $("#frame").setAttribute("width", work.width);
-    $("#frame").setAttribute("height", work.height);
+    work.addEventListener("change", () => {
+      this.#wantTiles(this.camera.onCanvas(devicePixelRatio)); // Now, and not a frame later.
+      this.redraw();
+    });
     this.camera.resize(this.node.clientWidth, this.node.clientHeight);
     this.camera.show(work);
   }
@@ -53,18 +55,24 @@ export class Stage extends EventTarget {
     this.#frame ||= requestAnimationFrame(() => this.#draw());
   }
 
+  get #soft() {
+    return this.look.view !== "overlay" && this.work.state.started;
+  }
+
+  #wantTiles(view) {
+    this.#photo.want(view);
+    // Matting would hold up the strokes that are still to come.
+    if (this.#soft && !this.work.pending.length) this.#cutout.want(view, this.work.state.revision);
+    else this.#cutout.pause();
+  }
+
   #draw() {
     this.#frame = 0;
     const { work, look } = this;
     const view = this.camera.onCanvas(devicePixelRatio);
-    const idle = !work.pending.length;
-    const soft = look.view !== "overlay" && work.state.started;
-    this.#photo.want(view);
-    // Matting would hold up the strokes that are still to come.
-    if (soft && idle) this.#cutout.want(view, work.state.revision);
-    else this.#cutout.pause();
-    const current = idle && this.#cutout.complete;
-    if (this.#matted !== (soft && (this.#matted || current))) {
+    this.#wantTiles(view);
+    const current = !work.pending.length && this.#cutout.complete;
+    if (this.#matted !== (this.#soft && (this.#matted || current))) {
       this.#matted = !this.#matted;
       this.#stale.add("picture");
     }
@@ -75,12 +83,9 @@ export class Stage extends EventTarget {
       this.#stale.add("picture").add("veil");
     }
     if (this.#stale.has("picture")) this.#drawPicture(view);
-    if (this.#stale.has("veil")) this.#veiled = null;
+    if (this.#stale.has("veil")) this.#veil.forget();
     $("#veil").hidden = look.original || this.#matted || !work.state.started;
-    if (!$("#veil").hidden && this.#veiled !== work.state.revision) {
-      this.#veil.draw(work, view);
-      this.#veiled = work.state.revision;
-    }
+    if (!$("#veil").hidden) this.#veil.draw(work, view);
     if (current || !this.#matted) this.#strokes.clear();
     for (const { edit } of work.pending) if (edit?.edit === "stroke") this.#strokes.add(edit);
     this.#drawInk();
@@ -116,20 +121,27 @@ export class Stage extends EventTarget {
 
   #drawInk() {
     const { x, y, scale } = this.camera;
-    const { box, lasso } = this.draft?.edit === "enclose" ? this.draft : this.work.expected;
-    const handles = this.look.handles || this.draft?.edit === "enclose";
+    setAttributes($("#world"), { transform: `translate(${x} ${y}) scale(${scale})` });
     const strokes = [...this.#strokes, ...(this.draft?.edit === "stroke" ? [this.draft] : [])];
-    const shapes = strokes.map(({ brush, points, radius }) =>
-      shape("path", { class: brush, d: `${through(points)}l0 0`, "stroke-width": Math.max(2 * radius, 1 / scale) }),
-    );
-    if (!this.look.original && (handles || !this.#matted)) {
-      const outlines = [box && `M${box.x0} ${box.y0}H${box.x1}V${box.y1}H${box.x0}Z`, lasso && `${through(lasso)}Z`];
-      const d = outlines.filter(Boolean).join("");
-      shapes.push(shape("path", { class: "under", d }), shape("path", { class: "ants", d }));
-      if (box && handles) shapes.push(...handlesOf(box, 4.5 / scale));
-    }
-    $("#world").setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    $("#shapes").replaceChildren(...shapes);
+    const paths = strokes.map(({ brush, points, radius }) => ({
+      class: brush,
+      d: `${through(points)}l0 0`,
+      "stroke-width": Math.max(2 * radius, 1 / scale),
+    }));
+    setShapes($("#strokes"), "path", paths);
+
+    const drawing = this.draft?.edit === "enclose";
+    const handles = drawing || this.look.handles;
+    const shown = !this.look.original && (handles || !this.#matted);
+    const { box, lasso } = shown ? (drawing ? this.draft : this.work.expected) : {};
+    const d =
+      (box ? `M${box.x0} ${box.y0}H${box.x1}V${box.y1}H${box.x0}Z` : "") +
+      (lasso ? `${through(lasso)}Z` : "");
+    setShapes($("#enclosure"), "path", [
+      { class: "under", d },
+      { class: "ants", d },
+    ]);
+    setShapes($("#handles"), "circle", box && handles ? handlesOf(box, 4.5 / scale) : []);
   }
 }
 
@@ -139,7 +151,9 @@ function through(points) {
 }
 
 function handlesOf({ x0, y0, x1, y1 }, r) {
-  const places = [x0, (x0 + x1) / 2, x1].flatMap((cx) => [y0, (y0 + y1) / 2, y1].map((cy) => ({ cx, cy })));
+  const places = [x0, (x0 + x1) / 2, x1].flatMap((cx) =>
+    [y0, (y0 + y1) / 2, y1].map((cy) => ({ cx, cy })),
+  );
   places.splice(4, 1);
-  return places.map((place) => shape("circle", { class: "handle", r, ...place }));
+  return places.map((place) => ({ class: "handle", r, ...place }));
 }

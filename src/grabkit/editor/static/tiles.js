@@ -67,15 +67,30 @@ export class Tiles {
   #drawCell(context, view, [step, column, row], depth) {
     const { across, down } = view;
     const [x0, y0] = [column * step * SIDE, row * step * SIDE];
-    const [x1, y1] = [Math.min(x0 + step * SIDE, this.work.width), Math.min(y0 + step * SIDE, this.work.height)];
+    const [x1, y1] = [
+      Math.min(x0 + step * SIDE, this.work.width),
+      Math.min(y0 + step * SIDE, this.work.height),
+    ];
     if (x1 <= x0 || y1 <= y0) return;
     for (let coarse = step; coarse <= COARSEST; coarse *= 2) {
       const [i, j] = [Math.floor(x0 / coarse / SIDE), Math.floor(y0 / coarse / SIDE)];
       const tile = this.#kept.get(`${[coarse, i, j]}`);
       if (!tile) continue;
       this.#keep([coarse, i, j], tile);
-      const source = [x0 / coarse - i * SIDE, y0 / coarse - j * SIDE, (x1 - x0) / coarse, (y1 - y0) / coarse];
-      context.drawImage(tile.bitmap, ...source, across(x0), down(y0), across(x1) - across(x0), down(y1) - down(y0));
+      const source = [
+        x0 / coarse - i * SIDE,
+        y0 / coarse - j * SIDE,
+        (x1 - x0) / coarse,
+        (y1 - y0) / coarse,
+      ];
+      context.drawImage(
+        tile.bitmap,
+        ...source,
+        across(x0),
+        down(y0),
+        across(x1) - across(x0),
+        down(y1) - down(y0),
+      );
       return;
     }
     if (step === 1 || depth === 0) return;
@@ -112,7 +127,12 @@ export class Tiles {
       const samples = new Uint8ClampedArray(bytes, offset + 12, 4 * width * height);
       offset += 12 + samples.length;
       const old = this.#kept.get(`${cell}`)?.bitmap;
-      return [cell, width ? await createImageBitmap(new ImageData(samples, width)) : old, stamp, old];
+      return [
+        cell,
+        width ? await createImageBitmap(new ImageData(samples, width)) : old,
+        stamp,
+        old,
+      ];
     });
     for (const [cell, bitmap, stamp, old] of await Promise.all(arrivals)) {
       if (old !== bitmap) old?.close();

@@ -5,7 +5,8 @@ import { memory } from "./dom.js";
 import { report, tell, waiting, withdraw } from "./notices.js";
 import { edgesOf, xor } from "./runs.js";
 
-const NOTHING_FOUND = "Nothing stands out there. Draw a closer box, or paint over the object with Add.";
+const NOTHING_FOUND =
+  "Nothing stands out there. Draw a closer box, or paint over the object with Add.";
 
 export class Work extends EventTarget {
   planes = {};
@@ -17,7 +18,13 @@ export class Work extends EventTarget {
 
   constructor(key, name, state) {
     super();
-    Object.assign(this, { key, name, path: `photos/${key}`, width: state.width, height: state.height });
+    Object.assign(this, {
+      key,
+      name,
+      path: `photos/${key}`,
+      width: state.width,
+      height: state.height,
+    });
     this.#accept(state);
     // Commands are kept in the browser until answered, so they outlive this page and this server.
     this.pending = memory.get(key) ?? [];
@@ -47,9 +54,9 @@ export class Work extends EventTarget {
     let { done, undone, started, box, lasso, options } = this.state;
     box &&= { x0: box[0], y0: box[1], x1: box[2], y1: box[3] };
     for (const { do: verb, edit, changes } of this.pending) {
-      if (verb === "undo") done--, undone++;
-      else if (verb === "redo") done++, undone--;
-      else done++, (undone = 0);
+      if (verb === "undo") (done--, undone++);
+      else if (verb === "redo") (done++, undone--);
+      else (done++, (undone = 0));
       if (edit?.edit === "enclose") ({ box, lasso } = edit);
       started ||= verb === "edit" || verb === "redo";
       options = { ...options, ...changes };
@@ -91,7 +98,8 @@ export class Work extends EventTarget {
       this.planes[name] = flips ? xor(this.planes[name], edgesOf(lengths)) : edgesOf(lengths);
     }
     this.state = state;
-    if (state.unsaved) tell("unsaved", `Your work is not being saved: ${state.unsaved}`, { error: true });
+    if (state.unsaved)
+      tell("unsaved", `Your work is not being saved: ${state.unsaved}`, { error: true });
     else withdraw("unsaved");
   }
 
