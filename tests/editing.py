@@ -1,6 +1,8 @@
 """Run the editor, and work its page in Chromium as a person would."""
 
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +35,17 @@ def serving(path=None, **settings):
     finally:
         editor.stop()
         thread.join()
+
+
+@contextmanager
+def command(*arguments):
+    """The address of a `grabkit edit` in a process of its own, which is killed at the end."""
+    words = [sys.executable, "-m", "grabkit", "edit", "--no-browser", *map(str, arguments)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.kill()
 
 
 class User:

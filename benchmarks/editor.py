@@ -1,0 +1,114 @@
+from itertools import product
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import NamedTuple
+
+from playwright.sync_api import sync_playwright
+
+import grabkit
+from benchmarks import _table as table
+from benchmarks.large import DABS
+from grabkit.evaluate import read_boxes
+from tests.editing import User, command, launch
+
+SMALL = Path(__file__).parents[1] / "examples" / "coffee.jpg"
+
+# Each lift of the pointer is timed until the frame that shows its result has been painted.
+STOPWATCH = """() => {
+    const stage = document.querySelector("#stage");
+    addEventListener("pointerup", ({ timeStamp }) => {
+        performance.clearResourceTimings();
+        window.lap = new Promise((resolve) => {
+            const observer = new MutationObserver(() => {
+                if (stage.ariaBusy !== "false") return;
+                observer.disconnect();
+                setTimeout(() => resolve(performance.now() - timeStamp));
+            });
+            observer.observe(stage, { attributeFilter: ["aria-busy"] });
+        });
+    }, true);
+}"""
+LAP = """async () => {
+    const milliseconds = await window.lap;
+    await new Promise((resume) => setTimeout(resume, 200));  // The entries are listed late.
+    const entries = performance.getEntriesByType("resource");
+    return [milliseconds, entries.reduce((sum, entry) => sum + entry.encodedBodySize, 0)];
+}"""
+
+
+class Lap(NamedTuple):
+    library: float  # Milliseconds.
+    editor: float
+    sent: int  # Bytes.
+
+
+def run(*, data: Path, photo: str = "dog_grass", repeats: int = 3) -> None:
+    """Time the editor in Chromium, from pointer-up to the new picture, beside the library alone.
+
+    Parameters
+    ----------
+    data
+        The folder that holds the data sets.
+    photo
+        The name of a photo in its folder large/.
+    repeats
+        How often each edit is made. The figures are medians.
+    """
+    large = data / "large" / "images" / f"{photo}.jpg"
+    boxes = {SMALL: grabkit.Box(70, 10, 490, 395)} | read_boxes(
+        data / "large" / "boxes.csv", [large]
+    )
+    grabkit.warm_up()
+    table.header(
+        "Photo", "View", "Edit", "Library, ms", "Editor, ms", "More, ms", "Sent, kB", "Target"
+    )
+    with sync_playwright() as playwright:
+        if not (browser := launch(playwright)):
+            raise SystemExit("install Chromium, or run: playwright install chromium")
+        for (path, box), view in product(boxes.items(), ("Overlay", "Cut-out")):
+            image = grabkit.Photo.open(path)
+            size = f"{image.width * image.height / 1e6:.1f} MP"
+            # The first round loads kernels and tiles.
+            _, *rounds = _measure(browser, image, box, view, repeats + 1)
+            strokes = [lap for laps in rounds for lap in laps[1:]]
+            for name, chosen in ("box", [laps[0] for laps in rounds]), ("stroke", strokes):
+                library, editor, sent = map(median, zip(*chosen, strict=True))
+                more = median(lap.editor - lap.library for lap in chosen)
+                figures = map(round, (library, editor, more, sent / 1000))
+                table.row(size, view, name, *figures, "at most 50 more")
+
+
+def _measure(browser, image: grabkit.Photo, box: grabkit.Box, view: str, rounds: int):
+    """Yield the laps of each round: a box, then some strokes."""
+    with (
+        TemporaryDirectory() as folder,
+        command(image.path, "--port", 0, "--work-dir", folder) as url,
+        browser.new_context(viewport={"width": 1440, "height": 900}) as context,
+    ):
+        user = User(context.new_page()).open(url).press(view).wait()
+        user.page.evaluate(STOPWATCH)
+        for shift in range(rounds):  # With the same box again, the page would have its tiles.
+            while user.page.get_by_label("Undo").is_enabled():
+                user.press("Undo").wait()
+            user.press("Box").wait().box(box.x0 - 2 * shift, box.y0, box.x1, box.y1)
+            in_editor = [user.page.evaluate(LAP)]
+            for (across, down), brush in zip(DABS, ("Add", "Remove", "Add"), strict=True):
+                x, y = box.x0 + across * (box.x1 - box.x0), box.y0 + down * (box.y1 - box.y0)
+                user.press(brush).wait().brush((x, y), (x + (box.x1 - box.x0) / 20, y))
+                in_editor.append(user.page.evaluate(LAP))
+            edits = grabkit.work.load(next(Path(folder).rglob("*.json")), image).edits
+            alone = grabkit.Selection(image)
+            yield [
+                Lap(_in_library(alone, edit, view), *lap)
+                for edit, lap in zip(edits, in_editor, strict=True)
+            ]
+
+
+def _in_library(selection: grabkit.Selection, edit: grabkit.edits.Edit, view: str) -> float:
+    """The milliseconds of the edit, and of the array that the view shows."""
+    start = perf_counter()
+    selection.apply(edit)
+    _ = selection.mask if view == "Overlay" else selection.cutout()
+    return 1000 * (perf_counter() - start)

@@ -1,0 +1,310 @@
+import logging
+import sys
+import threading
+from base64 import b64decode
+from dataclasses import fields
+from io import BytesIO
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from editing import PATIENCE, User, command, launch, serving
+from pictures import BLUE, RED, disc, painted
+from PIL import ExifTags, Image
+from playwright.sync_api import expect, sync_playwright
+
+import grabkit
+from grabkit import Options, work
+from grabkit.edits import Enclose, Refine
+from grabkit.engine import solve
+
+SHAPE = 120, 200
+LEFT, RIGHT = disc(SHAPE, 50, 50, 30), disc(SHAPE, 150, 70, 25)
+PHOTO = painted((LEFT, RED), (RIGHT, BLUE))
+BOX = 10, 10, 90, 95
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        if not (chromium := launch(playwright)):
+            pytest.skip("there is no Chromium; install it, or run: playwright install chromium")
+        expect.set_options(timeout=PATIENCE / 6)
+        yield chromium
+
+
+@pytest.fixture
+def user(browser, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    Image.fromarray(PHOTO).save("a.png")
+    viewport, permissions = {"width": 900, "height": 640}, ["clipboard-read", "clipboard-write"]
+    with browser.new_context(viewport=viewport, permissions=permissions, has_touch=True) as context:
+        errors = []
+        context.on("weberror", lambda event: errors.append(event.error))
+        yield User(context.new_page())
+    assert not errors
+
+
+@pytest.fixture
+def editing(user):
+    """With a.png open, and a box round its left disc."""
+    with serving(Path("a.png")) as url:
+        yield user.open(url).box(*BOX).wait()
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """While it is cleared, the library takes no edit."""
+    event, apply = threading.Event(), grabkit.Selection.apply
+    monkeypatch.setattr(grabkit.Selection, "apply", lambda *given: event.wait(60) and apply(*given))
+    event.set()
+    yield event
+    event.set()
+
+
+def saved(name="a.png"):
+    return work.load(name + work.SUFFIX)
+
+
+def seen(user, *points):
+    """The colours on the screen at these pixels of the photo."""
+    screen = Image.open(BytesIO(user.page.screenshot())).convert("RGB")
+    centres = user.on_screen(*((x + 0.5, y + 0.5) for x, y in points))
+    return np.array([screen.getpixel((int(x), int(y))) for x, y in centres])
+
+
+def untinted(user, *points):
+    own = np.array([PHOTO[y, x] for x, y in points])
+    return (abs(seen(user, *points) - own).max(axis=1) < 15).tolist()
+
+
+def export(user, kind):
+    user.press("Export").page.locator(f"[value={kind}]").check()
+    with user.page.expect_download() as download:
+        user.press("Download")
+    return np.array(Image.open(download.value.path()))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_box_brush_undo_zoom_brush_reload_and_export(user, turned):
+    name, exif = "a.png", Image.Exif()
+    if turned:
+        name, exif[ExifTags.Base.Orientation] = "turned.jpg", 6
+        Image.fromarray(np.rot90(PHOTO)).save(name, exif=exif, quality=98, subsampling=0)
+    with serving(Path(name)) as url:
+        assert untinted(user.open(url), (50, 50), (150, 70), (100, 20)) == [True] * 3
+        assert untinted(user.box(*BOX).wait(), (50, 50), (150, 70)) == [True, False]
+        assert untinted(user.press("Add").brush((150, 55), (155, 56)).wait(), (150, 80)) == [True]
+        assert untinted(user.press("Undo").wait(), (150, 80)) == [False]
+        user.press("Redo").press("Remove").page.mouse.move(*user.on_screen((40, 40))[0])
+        for _ in range(5):
+            user.page.mouse.wheel(0, -150)
+        expect(user.page.locator("#size-text")).to_have_text("1 px")
+        user.wait().brush((40, 40), (43, 40)).wait().page.reload()
+        assert untinted(user.wait(), (41, 40), (150, 80)) == [False, True]
+        cutout, mask, alpha = (export(user, kind) for kind in ("cutout", "mask", "alpha"))
+
+    box, added, removed = saved(name).edits
+    assert box == Enclose(BOX)
+    assert np.allclose(removed.points, [(40, 40), (43, 40)], atol=0.1)
+    library = grabkit.segment(name, box=BOX)
+    library.apply(added)
+    library.apply(removed)
+    assert np.argwhere(library.runs("background").array()).tolist() == [
+        [40, x] for x in range(40, 44)
+    ]
+    assert (cutout == library.cutout()).all()
+    assert (mask == 255 * library.mask).all()
+    assert (alpha == np.rint(255 * library.alpha())).all()
+
+
+def test_handles_lasso_eraser_refine_and_subject(editing):
+    editing.drag((90, 95), (185, 110)).drag((10, 60), (110, 60)).wait()
+    assert saved().enclosure == Enclose((110, 10, 185, 110))
+    editing.press("Lasso").drag((10, 5), (95, 5), (95, 95), (5, 95)).wait()
+    assert saved().mask[[50, 70], [50, 150]].tolist() == [True, False]
+    editing.press("Remove").brush((50, 50)).wait()
+    assert not saved().mask[50, 50]
+    editing.press("Eraser").page.keyboard.type("]]]")
+    editing.brush((50, 50)).press("Refine").press("Subject").wait()
+    assert saved().mask[50, 50] and not saved().runs("background")
+    assert saved().edits[-2:] == [Refine(), Enclose()]
+
+
+def test_redrawing_only_what_changed_gives_the_same_overlay(editing):
+    for brush, points in ("Remove", [(40, 30), (60, 35)]), ("Add", [(150, 60), (199, 119)]):
+        editing.press(brush).brush(*points).wait()
+        read = "canvas => canvas.toDataURL()"
+        patched = editing.page.locator("#veil").evaluate(read)
+        assert editing.press("Fit").wait().page.locator("#veil").evaluate(read) == patched
+
+
+def test_views(editing):
+    on_and_off = (50, 50), (150, 70)
+    editing.press("Cut-out").press("White").wait()
+    assert seen(editing, (150, 70)).tolist() == [[255] * 3]
+    editing.page.get_by_label("A colour").fill("#102030")
+    assert seen(editing.wait(), (150, 70)).tolist() == [[16, 32, 48]]
+    assert untinted(editing.press("Add").brush((150, 55)).wait(), *on_and_off) == [True, True]
+    editing.press("Undo").press("Alpha").wait()
+    assert seen(editing, *on_and_off).tolist() == [[255] * 3, [0] * 3]
+    editing.page.keyboard.down("v")
+    assert untinted(editing.wait(), *on_and_off) == [True, True]
+    editing.page.keyboard.up("v")
+    assert untinted(editing.wait(), *on_and_off) == [False, False]
+
+
+def test_quick_strokes_show_at_once_and_outlast_a_reload_in_order(editing, gate):
+    gate.clear()
+    editing.press("Remove")
+    for x in range(30, 70, 5):
+        editing.brush((x, 50))
+    editing.page.keyboard.press("Control+z")
+    expect(editing.page.locator("#ink .remove")).to_have_count(8)
+    expect(editing.page.locator("#progress")).to_be_visible()
+    editing.page.reload()
+    gate.set()
+    editing.wait()
+    assert [round(stroke.points[0][0]) for stroke in saved().edits[1:]] == list(range(30, 65, 5))
+    assert len(saved().undone) == 1
+
+
+def test_a_killed_server_loses_no_stroke(user):
+    with command("a.png", "--port", 0, "--grow", -1) as url:
+        user.open(url).box(*BOX).press("Remove").brush((40, 40)).wait()
+    user.brush((60, 60))
+    expect(user.page.get_by_role("alert")).to_contain_text("has stopped")
+    with command("a.png", "--port", urlsplit(url).port) as url:
+        expect(user.page.get_by_role("dialog")).to_contain_text("restarted")
+        assert untinted(user.open(url), (40, 40), (60, 60), (150, 70)) == [False] * 3
+    assert (len(saved().edits), saved().options.grow) == (3, -1)
+
+
+def test_a_folder_is_walked_with_nothing_lost_and_names_stay_text(user):
+    marked_up = "b&amp;.png" if sys.platform == "win32" else "b<img src=x onerror=alert(1)>.png"
+    Path(marked_up).write_text("not a picture")
+    Image.fromarray(PHOTO[::-1]).save("c.png")
+    Path("c.png" + work.SUFFIX).write_text("{")
+    with serving(Path()) as url:
+        user.open(url).box(*BOX).press("Next photo")
+        expect(user.page.get_by_role("alert")).to_contain_text(f"{marked_up} is not an image")
+        expect(user.page.locator("#name")).to_have_text(marked_up)
+        user.press("Next photo").wait().page.reload()
+        expect(user.page.locator("#count")).to_have_text("3 of 3")
+        expect(user.page.get_by_role("alert")).to_contain_text("damaged")
+        user.page.keyboard.type(",,")
+        expect(user.page.locator("#name")).to_have_text("a.png")
+        assert untinted(user.wait(), (50, 50), (150, 70)) == [True, False]
+
+
+def test_photos_open_by_picker_drop_and_paste(user):
+    hand_over = """([type, bytes]) => {
+        const data = new DataTransfer();
+        data.items.add(new File([new Uint8Array(bytes)], `${type}.png`));
+        dispatchEvent(type === "drop"
+            ? new DragEvent(type, { dataTransfer: data })
+            : new ClipboardEvent(type, { clipboardData: data }));
+    }"""
+    with serving() as url:
+        user.page.goto(url)
+        expect(user.page.locator("#tools")).to_be_hidden()
+        with user.page.expect_file_chooser() as chooser:
+            user.press("Choose a photo")
+        chooser.value.set_files("a.png")
+        user.wait().box(*BOX).wait()
+        for side, how in enumerate(["drop", "paste"], 20):
+            Image.new("RGB", (side, side)).save(content := BytesIO(), "PNG")
+            user.page.evaluate(hand_over, [how, list(content.getvalue())])
+            expect(user.page.locator("#name")).to_have_text(f"{how}.png")
+    with serving() as url:
+        user.page.goto(url)
+        assert untinted(user.press("a.png").wait(), (50, 50), (150, 70)) == [True, False]
+
+
+def test_the_clipboard_gets_the_librarys_pixels(editing):
+    read = """async () => {
+        const [item] = await navigator.clipboard.read();
+        const bytes = new Uint8Array(await (await item.getType("image/png")).arrayBuffer());
+        return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    }"""
+    editing.page.keyboard.press("Control+c")
+    expect(editing.page.locator("#notices")).to_contain_text("Copied the cut-out")
+    copied = np.array(Image.open(BytesIO(b64decode(editing.page.evaluate(read))))).astype(int)
+    cutout = saved().cutout()
+    assert (copied[..., 3] == cutout[..., 3]).all()
+    assert (copied == cutout)[cutout[..., 3] == 255].all()
+
+
+def test_settings_change_the_options_and_refusals_are_shown(editing, monkeypatch):
+    page = editing.press("Settings").page
+    page.get_by_text("Model", exact=True).click()
+    expect(page.locator(".field")).to_have_count(len(fields(Options)))
+    page.get_by_label("Fill holes").check()
+    page.get_by_label("Components of the background").fill("3")
+    page.get_by_label("Neighbors").select_option("4")
+    page.keyboard.press("Tab")
+    editing.wait()
+    assert saved().options == Options(fill_holes=True, components=(5, 3), neighbors=4)
+    page.get_by_label("Color model").select_option("histogram")
+    expect(page.get_by_role("alert")).to_contain_text("components is for mixtures")
+    expect(page.get_by_label("Color model")).to_have_value("gmm")
+    editing.press("Paper").wait()
+    assert saved().options == Options.paper(fill_holes=True)
+
+    def missing_extra(*_):
+        logging.getLogger("grabkit").warning("Downloading the weights.")
+        told.wait(60)
+        raise ImportError("pip install the extra")
+
+    told = threading.Event()
+    monkeypatch.setattr(solve, "method_for", missing_extra)
+    page.get_by_role("switch", name="Prior").click()
+    expect(page.locator("#progress")).to_contain_text("Downloading the weights.")
+    told.set()
+    expect(page.get_by_role("alert")).to_contain_text("pip install the extra")
+    expect(page.get_by_role("switch", name="Prior")).not_to_be_checked()
+
+
+def test_fingers_and_a_pen_draw_and_two_fingers_zoom(editing):
+    device = editing.page.context.new_cdp_session(editing.page)
+
+    def touch(*moments):
+        places = [editing.on_screen(*points) for points in moments]
+        for index, fingers in enumerate([*places, []]):
+            kind = "touchEnd" if not fingers else "touchMove" if index else "touchStart"
+            points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
+            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    editing.press("Remove")
+    touch([(40, 40)], [(60, 40)])
+    before = np.ptp(editing.wait().on_screen((0, 0), (10, 0)), axis=0)[0]
+    touch([(40, 60), (60, 60)], [(30, 60), (70, 60)])
+    after = np.ptp(editing.wait().on_screen((0, 0), (10, 0)), axis=0)[0]
+    assert after == pytest.approx(2 * before, rel=0.05)
+    [(x, y)] = editing.on_screen((50, 70))
+    for kind in "mousePressed", "mouseReleased":
+        pen = {"pointerType": "pen", "button": "left", "clickCount": 1}
+        device.send("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y} | pen)
+    editing.wait()
+    ends = [stroke.points[-1] for stroke in saved().edits[1:]]
+    assert np.allclose(ends, [(59.5, 39.5), (49.5, 69.5)], atol=0.5)
+
+
+def test_the_keyboard_alone_is_enough_and_every_control_has_a_name(user):
+    with serving(Path("a.png")) as url:
+        page = user.open(url).page
+        corner = ["Shift+ArrowLeft"] * 9 + ["Shift+ArrowUp"] * 5
+        across = ["Shift+ArrowRight"] * 9 + ["Shift+ArrowDown"] * 9
+        for key in *corner, "Enter", *across, "Enter", "d", "x", "Enter", "Enter":
+            page.keyboard.press(key)
+        user.wait()
+        assert saved().mask[50, 50] and saved().edits[1].brush == "add"
+        user.press("Settings").press("Cut-out").page.get_by_text("Model", exact=True).click()
+        tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+        roles = {"button", "slider", "switch", "combobox", "spinbutton", "textbox", "ColorWell"}
+        controls = [node for node in tree if node.get("role", {}).get("value") in roles]
+        assert len(controls) > 40 and all(node["name"]["value"].strip() for node in controls)
+        page.keyboard.press("?")
+        expect(page.get_by_role("dialog")).to_contain_text("Remove brush")

@@ -1,0 +1,274 @@
+import json
+import os
+import struct
+import subprocess
+import sys
+from dataclasses import fields
+from http.client import HTTPConnection
+from io import BytesIO
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import numpy as np
+import pytest
+from editing import serving
+from pictures import RED, disc, painted
+from PIL import Image, ImageCms
+
+import grabkit
+from grabkit import Options, edits, work
+from grabkit.cli import Exit
+from grabkit.cli.app import run
+from grabkit.editor import album, panel, routes, tiles
+
+OBJECT = disc((80, 600), 40, 40, 22)
+PHOTO = painted((OBJECT, RED))
+BOX = {"do": "edit", "edit": edits.to_json(edits.Enclose((10, 10, 70, 70)))}
+DAB = {"do": "edit", "edit": edits.to_json(edits.Stroke("remove", [(40, 40)], 2))}
+FILE = Path("photos/1.png.grabkit.json")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    Path("photos").mkdir()
+    for number in 1, 2, 3, 10:
+        Image.fromarray(PHOTO ^ number - 1).save(f"photos/{number}.png")
+
+
+class Client:
+    def __init__(self, url):
+        self.url = urlsplit(url)
+        self.photos = self.ask("api/session")["photos"]
+
+    def send(self, path, body=None, method=None, headers=None):
+        connection = HTTPConnection(self.url.netloc)
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        path = path if path.startswith("/") else self.url.path + path
+        connection.request(
+            method or ("GET" if body is None else "POST"), path, content, headers or {}
+        )
+        response = connection.getresponse()
+        answer = response.read()
+        connection.close()
+        is_json = response.getheader("content-type") == "application/json"
+        return response.status, json.loads(answer) if is_json else answer
+
+    def ask(self, path, body=None, method=None):
+        return self.send(path, body, method)[1]
+
+    def photo(self, path="", body=None, *, index=0):
+        return self.ask(f"api/photos/{self.photos[index]['key']}{path}", body)
+
+    def do(self, command, *, index=0, **more):
+        return self.photo("/commands", command | more, index=index)
+
+
+@pytest.fixture
+def client():
+    with serving(Path("photos")) as url:
+        yield Client(url)
+
+
+def files():
+    return sorted(str(path) for path in Path().rglob("*") if path.is_file())
+
+
+def test_only_the_token_on_this_host_from_this_page_gets_in(client):
+    assert client.url.hostname == "127.0.0.1" and len(client.url.path) > 32
+    assert client.send("")[0] == 200
+    assert client.send("api/session", headers={"Origin": f"http://{client.url.netloc}"})[0] == 200
+    for path in "/", "/api/session", "/main.js", "/%C3%A9/", client.url.path[:-2] + "/":
+        assert client.send(path)[0] == 403
+    for headers in (
+        {"Host": f"example.org:{client.url.port}"},
+        {"Origin": "http://example.org"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ):
+        assert client.send("api/session", headers=headers)[0] == 403
+
+
+def test_the_page_can_name_no_file(client):
+    assert client.send("../server.py")[0] == client.send("%2e%2e/server.py")[0] == 404
+    assert "not open" in client.ask("api/photos/1.png")["error"]
+    client.do(BOX)
+    changes = {"prior": "sam2", "checkpoint": "photos"}
+    assert "--checkpoint" in client.do({"do": "options", "changes": changes})["error"]
+    configure = edits.to_json(edits.Configure(Options(**changes)))
+    assert "no such command" in client.do({"do": "edit", "edit": configure})["error"]
+    export = {"kind": "cutout", "suffix": ".png", "background": "photos/2.png"}
+    assert "color" in client.photo("/export", export)["error"]
+    assert (
+        "own copies" in client.ask(f"api/photos/{client.photos[0]['key']}", None, "DELETE")["error"]
+    )
+    assert client.photo()["done"] == 1
+
+
+def test_bad_requests_get_words_and_change_nothing(client):
+    before = client.do(BOX)
+    for command in b"{", b"[]", {"do": "edit", "edit": DAB["edit"] | {"radius": -1}}, {"do": 1}:
+        assert client.photo("/commands", command)["error"]
+    for wanted in [[3, 0, 0, 0]], [[1, 9, 0, 0]], [[1, 0, 0, 0]] * 999:
+        assert "tile" in client.photo("/tiles/photo", wanted)["error"]
+    assert client.photo() == before
+
+
+def test_an_upload_is_kept_in_the_store_whatever_its_name_and_can_be_forgotten(client):
+    before, content = files(), Path("photos/1.png").read_bytes()
+    assert client.ask("api/photos?name=notes.png", b"notes")["error"].startswith("notes.png is not")
+    assert files() == before
+    key = client.ask(f"api/photos?name={quote('../../' + 'é' * 300)}", content)["key"]
+    assert client.ask("api/photos?name=again.png", content)["key"] == key
+    client.ask(f"api/photos/{key}/commands", BOX)
+    assert [Path(name).parts[:2] for name in set(files()) - set(before)] == [
+        ("data", "grabkit")
+    ] * 2
+    with serving() as url:
+        later = Client(url)
+        assert later.photo()["done"] == 1
+        assert later.ask(f"api/photos/{key}", None, "DELETE")["photos"] == []
+    assert files() == before
+
+
+def test_uploads_are_limited_in_size(monkeypatch):
+    monkeypatch.setattr(routes, "MOST_UPLOAD_BYTES", 1000)
+    with serving() as url:
+        assert Client(url).send("api/photos?name=a.png", bytes(1001))[0] == 413
+
+
+def test_few_photos_are_held_and_none_loses_its_work():
+    photos = album.Album(Path("photos"), Options(), None)
+    listed = photos.listing()["photos"]
+    assert [photo["name"] for photo in listed] == ["1.png", "2.png", "3.png", "10.png"]
+    for command in BOX, DAB:
+        for photo in listed:
+            with photos.open(photo["key"]) as document:
+                document.perform(command)
+            assert len(photos._held) <= album.MOST_HELD < len(listed)
+    assert [len(work.load(file).edits) for file in Path("photos").glob("*.json")] == [2] * 4
+
+
+def test_a_command_whose_answer_was_lost_is_done_once(client):
+    steps = (BOX, 0, 1), (DAB, 1, 2), (DAB, 2, 3), ({"do": "undo"}, 3, 2), ({"do": "redo"}, 2, 3)
+    for command, at, done in steps:
+        assert [client.do(command, at=at)["done"] for _ in range(2)] == [done, done]
+
+
+def test_only_what_changed_is_sent(client):
+    before = client.do(BOX)
+    tile_row = [[1, column, 0, 0] for column in range(3)]
+    first, offset = client.photo("/tiles/cutout", tile_row), 0
+    for tile in tile_row:
+        width, height, tile[3] = struct.unpack_from("<3I", first, offset)
+        offset += 12 + 4 * width * height
+    after = client.do(DAB, revision=before["revision"])
+    old, flips = (
+        grabkit.Runs.from_lengths(planes["mask"], OBJECT.shape)
+        for planes in (before["planes"], after["flips"])
+    )
+    assert ((old ^ flips).array() == work.load(FILE).mask).all()
+    assert len(client.photo("/tiles/cutout", tile_row)) == 3 * 12 + 256 * 80 * 4
+    assert len(client.photo("/tiles/photo", [[4, 0, 0, 0]])) == 12 + 150 * 20 * 4
+    assert "planes" in client.do({"do": "undo"}, revision=before["revision"])
+
+
+@pytest.mark.parametrize("profiled", [False, True])
+def test_a_shrunk_cutout_has_no_dark_fringe(profiled):
+    rgba = np.uint8([*RED, 255]) * OBJECT[:79, :77, None]
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    answer = tiles.of_cutout(rgba, profile if profiled else None, [[4, 0, 0, 0]])
+    tile = np.frombuffer(answer[12:], np.uint8).reshape(20, 20, 4).astype(int)
+    assert abs(tile[tile[..., 3] > 0][:, :3] - RED).max() <= 1
+    assert len(np.unique(tile[..., 3])) > 2
+    assert tile[..., 3].sum() * 16 / 255 == pytest.approx(OBJECT.sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("layout", ["deep", "grey", "transparent"])
+def test_every_kind_of_photo_is_shown_and_exported_as_the_library_does(layout):
+    pixels = {
+        "deep": PHOTO * np.uint16(257),
+        "grey": PHOTO[..., 0],
+        "transparent": np.dstack([PHOTO, np.full(OBJECT.shape, 200, np.uint8)]),
+    }[layout]
+    grabkit.io.write_picture(pixels, "kind.png")
+    with serving(Path("kind.png")) as url:
+        client = Client(url)
+        client.do(BOX)
+        for layer in "photo", "cutout":
+            tile = np.frombuffer(client.photo(f"/tiles/{layer}", [[1, 0, 0, 0]])[12:], np.uint8)
+            assert tile.reshape(80, 256, 4)[40, 40, 0] == PHOTO[40, 40, 0]
+        exported = client.photo("/export", {"kind": "cutout", "suffix": ".png"})
+    grabkit.segment("kind.png", box=(10, 10, 70, 70)).save("library.png")
+    assert exported == Path("library.png").read_bytes()
+    assert Image.open(BytesIO(exported)).size == (600, 80)
+
+
+@pytest.mark.parametrize("content", ["{", '{"format": "grabkit-work", "version": 2}'])
+def test_unreadable_work_is_reported_and_new_work_goes_elsewhere(content):
+    FILE.write_text(content)
+    for done in 1, 2:
+        with serving(Path("photos")) as url:
+            state = Client(url).do(DAB if done == 2 else BOX)
+        assert "left as it is" in state["warnings"][0]
+        assert (state["done"], state["unsaved"]) == (done, None)
+    assert FILE.read_text() == content
+
+
+def test_a_failed_save_is_reported_and_made_up_for(client, monkeypatch):
+    def full(*_):
+        raise OSError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(grabkit.io, "write_bytes", full)
+        assert [client.do(BOX, index=index)["unsaved"] for index in range(3)] == [
+            "the disk is full"
+        ] * 3
+        assert "would lose" in client.photo(index=3)["error"]
+    assert client.photo(index=3)["done"] == 0
+    assert work.load(FILE).mask[40, 40]
+
+
+def test_a_work_folder_keeps_the_photos_folder_clean():
+    with serving(Path("photos"), work_dir=Path("work")) as url:
+        file = Path(Client(url).do(BOX)["file"])
+    assert file.is_relative_to(Path("work").absolute()) and not FILE.exists()
+    assert work.load(file, "photos/1.png").mask[40, 40]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has names that are not Unicode")
+def test_a_name_that_is_not_unicode_works():
+    name = os.fsdecode(b"\xff.png")
+    Path("photos/1.png").rename(name)
+    with serving(Path(name)) as url:
+        assert Client(url).do(BOX)["unsaved"] is None
+    assert work.load(name + work.SUFFIX).mask[40, 40]
+
+
+def test_the_panel_has_every_field_with_its_help():
+    described = panel.describe()
+    assert [field["name"] for field in described["fields"]] == [f.name for f in fields(Options)]
+    assert all(field["help"] for field in described["fields"])
+    presets = {preset["name"]: Options(**preset["values"]) for preset in described["presets"]}
+    assert presets == {"default": Options(), "paper": Options.paper(), "best": Options.best()}
+
+
+def test_the_command_refuses_what_it_cannot_open(client, capsys):
+    Path("empty").mkdir()
+    for arguments, words in (
+        (["empty"], "holds no photos"),
+        (["missing.png"], "cannot read"),
+        (["photos", "--port", str(client.url.port)], "cannot listen"),
+    ):
+        assert run(["edit", "--no-browser", *arguments]) == Exit.FAILED
+        assert words in capsys.readouterr().err
+
+
+def test_help_loads_neither_the_server_nor_the_compiler():
+    code = (
+        "import sys; from grabkit.cli.app import run; run(['edit', '--help']); "
+        "sys.exit(bool({'starlette', 'uvicorn', 'numba'} & set(sys.modules)))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 0 and "--smoothness" in result.stdout
