@@ -94,15 +94,17 @@ def _measure(browser, image: grabkit.Photo, box: grabkit.Box, view: str, rounds:
                 user.press("Undo").wait()
             user.press("Box").wait().box(box.x0 - 2 * shift, box.y0, box.x1, box.y1)
             in_editor = [user.page.evaluate(LAP)]
-            for (across, down), brush in zip(DABS, ("Add", "Remove", "Add"), strict=True):
+            file = grabkit.work.File(next(Path(folder).rglob("*.json")), image)
+            for across, down in DABS:
                 x, y = box.x0 + across * (box.x1 - box.x0), box.y0 + down * (box.y1 - box.y0)
+                # The brush that changes the mask.
+                brush = "Remove" if file.load().mask[int(y), int(x)] else "Add"
                 user.press(brush).wait().brush((x, y), (x + (box.x1 - box.x0) / 20, y))
                 in_editor.append(user.page.evaluate(LAP))
-            edits = grabkit.work.load(next(Path(folder).rglob("*.json")), image).edits
             alone = grabkit.Selection(image)
             yield [
                 Lap(_in_library(alone, edit, view), *lap)
-                for edit, lap in zip(edits, in_editor, strict=True)
+                for edit, lap in zip(file.load().edits, in_editor, strict=True)
             ]
 
 
