@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from ctypes import CDLL
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -113,7 +114,7 @@ def _steps(path: Path, box: list[int]) -> Iterator[tuple[str, Callable]]:
     for name, options in ("all finishing", finishing), ("fine matting", Options(matting="fine")):
         selection.set_options(options)
         yield f"cut-out, {name}", selection.cutout
-    del selection
+    selection = None
     for change in VARIANTS:
         ((name, value),) = change.items()
         yield (
@@ -124,7 +125,7 @@ def _steps(path: Path, box: list[int]) -> Iterator[tuple[str, Callable]]:
     if photo.height * photo.width < 40e6:
         unary = photo.rgb8[..., :2] / np.float32(64)
         yield "`grabkit.dense_crf`, 2 labels", lambda: grabkit.dense_crf(photo, unary)
-        del unary
+        unary = None
         yield "`Options.paper()`", lambda: grabkit.segment(photo, box=box, options=Options.paper())
 
 
@@ -135,6 +136,7 @@ def _library(path: Path, box: list[int], *, warm: bool = True) -> dict:
         _library(small, [side * scale for side in box], warm=False)
     results = {}
     for name, step in _steps(path, box):
+        CDLL(None).malloc_trim(0)  # Give back what earlier steps have freed.
         Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
         start = perf_counter()
         step()

@@ -1,6 +1,6 @@
 """Show where the default goes wrong: python examples/failures.py OUT.jpg
 
-It needs scikit-image, for its sample photos (CC0 and public domain).
+It needs scikit-image, for its sample photos (CC0).
 """
 
 import sys
@@ -13,7 +13,6 @@ import grabkit
 
 CASES = [
     (skimage.data.coffee(), (322, 62, 428, 330)),
-    (skimage.data.astronaut(), (15, 10, 370, 512)),
     (skimage.data.camera(), (225, 125, 415, 500)),
 ]
 

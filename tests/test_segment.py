@@ -87,6 +87,7 @@ def grounds():
         "grain": rng.normal(128, 4, (300, 300)),
         "gradient": np.dstack([200 * x, 50 + 100 * y, 90 + 0 * x]),
         "spotlight": 100 + 120 * np.exp(-8 * far**2) + rng.normal(0, 2, (300, 300)),
+        "mist": 200 + 20 * np.sin(9 * x) * np.cos(11 * y + 3 * x),
         "grass": skimage.data.grass()[:300, :300],
     }
 

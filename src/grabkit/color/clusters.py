@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from grabkit._jit import kernel, step
 from grabkit.color.gmm import Mixture, gather_moments, spheres
 
 _SAMPLES = 5000
@@ -12,8 +13,8 @@ _EM_SAMPLES = 1000
 
 def first_moments(colors: np.ndarray, members: np.ndarray, count: int, init: str) -> np.ndarray:
     """At most `count` clusters of `colors[:, members]`, by one of the values of `Options.init`."""
-    step = 1 + np.count_nonzero(members) // _SAMPLES
-    samples = colors.take(np.flatnonzero(members)[::step], axis=1)
+    every = 1 + np.count_nonzero(members) // _SAMPLES
+    samples = colors.take(np.flatnonzero(members)[::every], axis=1)
     start = {"kmeans": _kmeans, "split": _split, "em": _em}[init]
     return gather_moments(start(samples, count), colors, members)
 
@@ -33,20 +34,47 @@ def _kmeans(samples: np.ndarray, count: int) -> np.ndarray:
 
 def _split(samples: np.ndarray, count: int) -> np.ndarray:
     """Halve the most scattered cluster across its principal axis (Orchard and Bouman, 1991)."""
+    points, owners = samples.astype(np.int32), np.zeros(samples.shape[1], np.int32)
+    clusters = np.empty((count, 7))
+    return spheres(clusters[: _halve(points, owners, clusters), :3])
 
-    def described(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-        mean = points.mean(axis=1)
-        # Sums of whole numbers are exact, however BLAS orders them.
-        scatters, axes = np.linalg.eigh(points @ points.T - points.shape[1] * np.outer(mean, mean))
-        return scatters[-1], axes[:, -1], mean, points
 
-    clusters = [described(samples.astype(float))]
-    while len(clusters) < count and clusters[-1][0] > 0.1:
-        _, axis, mean, points = clusters.pop()
-        beyond = np.einsum("c,cn->n", axis, points) > axis @ mean
-        clusters += [described(points.compress(half, axis=1)) for half in (beyond, ~beyond)]
-        clusters.sort(key=lambda cluster: cluster[0])
-    return spheres(np.array([mean for _, _, mean, _ in clusters]))
+@kernel
+def _halve(points: np.ndarray, owners: np.ndarray, clusters: np.ndarray) -> int:
+    """Fill rows with a mean, a principal axis and the scatter along it, and return how many."""
+    old = 0
+    for new in range(1, len(clusters) + 1):
+        for k in old, new - 1:  # The two halves of the last cluster that was split.
+            _describe(points, owners, k, clusters[k])
+        for k in range(new):
+            old = k if clusters[k, 6] > clusters[old, 6] else old
+        c = clusters[old]
+        if new == len(clusters) or c[6] < 0.1:
+            return new
+        x, y, z, middle = c[3], c[4], c[5], c[0] * c[3] + c[1] * c[4] + c[2] * c[5]
+        for i in range(owners.size):
+            beyond = x * points[0, i] + y * points[1, i] + z * points[2, i] > middle
+            owners[i] = new if beyond & (owners[i] == old) else owners[i]
+    return len(clusters)
+
+
+@step
+def _describe(points: np.ndarray, owners: np.ndarray, k: int, cluster: np.ndarray) -> None:
+    n = sr = sg = sb = srr = sgg = sbb = srg = srb = sgb = 0
+    for i in range(owners.size):
+        own = owners[i] == k
+        r, g, b = points[0, i] * own, points[1, i] * own, points[2, i] * own
+        n, sr, sg, sb, srr, sgg = n + own, sr + r, sg + g, sb + b, srr + r * r, sgg + g * g
+        sbb, srg, srb, sgb = sbb + b * b, srg + r * g, srb + r * b, sgb + g * b
+    rr, gg, bb = srr - sr * sr / n, sgg - sg * sg / n, sbb - sb * sb / n
+    rg, rb, gb = srg - sr * sg / n, srb - sr * sb / n, sgb - sg * sb / n
+    x, y, z, scatter = 0.5, 0.6 + 0.01 * np.pi, 0.4 + 0.01 * np.e, 0.0  # Square to no real axis.
+    for _ in range(30):  # Power iteration.
+        x, y, z = rr * x + rg * y + rb * z, rg * x + gg * y + gb * z, rb * x + gb * y + bb * z
+        scatter = np.sqrt(x * x + y * y + z * z) + 1e-30
+        x, y, z = x / scatter, y / scatter, z / scatter
+    cluster[0], cluster[1], cluster[2] = sr / n, sg / n, sb / n
+    cluster[3], cluster[4], cluster[5], cluster[6] = x, y, z, scatter
 
 
 def _em(samples: np.ndarray, count: int) -> np.ndarray:

@@ -1,12 +1,11 @@
 """Smoothed colour histograms."""
 
-import functools
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-_BLUR = 0.5  # In bins.
+_BLUR = 0.1  # The share of a pixel that goes to the next bin each way.
 _UNSEEN = 1e-2  # The least that any bin holds, as a share of what an even spread would give it.
 
 
@@ -45,14 +44,9 @@ def _bin(colors: np.ndarray, bins: int) -> np.ndarray:
 
 
 def _blurred(cube: np.ndarray) -> np.ndarray:
-    for _ in range(3):  # Each turn blurs the last axis and brings it to the front.
-        cube = np.einsum("ij,klj->ikl", _cloud(len(cube), _BLUR), cube)
+    """In place. Neighbours swap equal shares, so the blur is symmetric and keeps the total."""
+    for lines in (np.moveaxis(cube, axis, 0) for axis in range(3)):
+        passed = _BLUR * (lines[1:] - lines[:-1])
+        lines[:-1] += passed
+        lines[1:] -= passed
     return cube
-
-
-@functools.cache
-def _cloud(bins: int, blur: float) -> np.ndarray:
-    """A symmetric matrix whose rows sum to 1: what would fall off the ends stays in place."""
-    weights = np.exp(-0.5 * np.square(np.arange(-bins, bins + 1) / blur).clip(0, 60))
-    cloud = (weights / weights.sum())[bins + np.subtract.outer(np.arange(bins), np.arange(bins))]
-    return cloud + np.diag(1 - cloud.sum(axis=1))

@@ -12,6 +12,7 @@ from grabkit.maps.smooth import blur
 _RELIEF = 0.7  # Photos of things have more; noise, grass and gradients less.
 _SPECK_RELIEF = 2.0  # What a result needs that fills under a fiftieth of its box.
 _SHADING = 0.2  # Light alone bends less than this.
+_FAINT = 12.0  # Grey levels, summed over the channels. Mist rises less from cell to cell.
 _CRISP = 3.0
 
 
@@ -25,7 +26,9 @@ def stands_out(level: Level, labels: np.ndarray, gain: Callable[[], np.ndarray])
     if _bend(colors) < _SHADING:
         return False
     speck = np.count_nonzero(labels) < np.count_nonzero(level.free) / 50
-    if _relief(colors) > (_SPECK_RELIEF if speck else _RELIEF):
+    if _rise(level.image, labels) > _FAINT and _relief(colors) > (
+        _SPECK_RELIEF if speck else _RELIEF
+    ):
         return True
     side = np.tanh(gain().reshape(labels.shape) / 2)  # Faint or tiny, but with colours of its own?
     return side[labels].mean() - side[~labels].mean() > 1.4 and _step(level.image, labels) > _CRISP
@@ -54,6 +57,16 @@ def _relief(colors: np.ndarray) -> float:
         colors = colors - share[:, None, None] * term
     typical = np.median(np.linalg.norm(colors, axis=0))
     return float(np.linalg.norm(_patches(colors, 5), axis=0).max() / (typical + 1))
+
+
+def _rise(image: np.ndarray, labels: np.ndarray) -> float:
+    """The mean change of colour across the outline."""
+    flat, colors, total, count = labels.ravel(), image.reshape(-1, 3), 0, 0
+    for gap in 1, labels.shape[1]:
+        at = np.flatnonzero(flat[gap:] != flat[:-gap])
+        total += np.abs(colors.take(at, 0).astype(int) - colors.take(at + gap, 0)).sum()
+        count += at.size
+    return total / count
 
 
 def _step(image: np.ndarray, labels: np.ndarray) -> float:
