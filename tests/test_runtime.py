@@ -47,6 +47,22 @@ def test_results_do_not_depend_on_threads_or_processes(monkeypatch):
             assert pool.submit(masks).result(timeout=120) == expected
 
 
+def test_after_warming_up_ordinary_work_loads_no_further_kernel():
+    process = python("""
+        import numba, skimage.data, grabkit, sys
+        def loaded():
+            values = [v for name in list(sys.modules) if "grabkit" in name
+                      for v in vars(sys.modules[name]).values()]
+            return {(v, s) for v in values if numba.extending.is_jitted(v) for s in v.overloads}
+        grabkit.warm_up()
+        before = loaded()
+        selection = grabkit.segment(skimage.data.coffee(), box=(70, 10, 490, 395))
+        selection.add([(9, 9)]), selection.refine(), selection.cutout(), selection.certainty
+        print(len(before) > 20, loaded() - before)
+    """)
+    assert process.communicate()[0] == "True set()\n"
+
+
 def test_ctrl_c_stops_a_long_cut():
     process = python("""
         import numpy as np, skimage.data, grabkit

@@ -18,8 +18,8 @@ def warm_up(options: Options | None = None) -> None:
     photo = np.where((np.hypot(y, x) < 50)[..., None], (200, 60, 40), 90).astype(np.uint8)
     options = dataclasses.replace(options or Options(), prior=None, checkpoint=None)
     selection = segment(photo, box=(20, 20, 140, 140), options=options)
-    selection.remove([(80, 80)])
     selection.cutout()
+    selection.remove([(80, 80)])
 
 
 if __name__ == "__main__":  # The kernels that a first cut-out reaches last: see cli/process.py.
