@@ -41,6 +41,7 @@ def run(
                     [sys.executable, ROOT / "examples" / script, ROOT / "docs" / picture],
                     check=True,
                 )
+            subprocess.run([sys.executable, "-m", "docs.editor_screenshot"], cwd=ROOT, check=True)
             continue
         command = sys.executable, "-m", "benchmarks", name, "--data", data
         tables = subprocess.check_output(command, text=True, encoding="utf-8")

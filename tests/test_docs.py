@@ -12,7 +12,7 @@ from grabkit.cli import Exit
 from grabkit.cli.app import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = "library", "matting", "opencv", "parts", "prior", "variants"
+PAGES = "editor", "files", "library", "matting", "opencv", "parts", "prior", "variants"
 
 
 @pytest.fixture(autouse=True)
