@@ -7,7 +7,7 @@ import pytest
 import skimage.data
 from pictures import BLUE, COFFEE_BOX, RED, disc, iou, painted
 
-from grabkit import Box, NoObjectWarning, Options, edits, segment
+from grabkit import Box, NoObjectWarning, Options, edits, segment, work
 from grabkit.engine import graph
 from grabkit.evaluate import GrabkitCut, Task, evaluate
 from grabkit.maps.draw import draw_stroke
@@ -178,3 +178,11 @@ def test_few_dabs_are_needed_on_the_tuning_photos_and_few_do_harm(data):
     summary = evaluate(data / "iseg50", GrabkitCut, Task(dabs=20)).summary()
     assert summary["dabs"] <= 3.7
     assert summary["harmful_dabs"] < 5
+
+
+def test_certainty_is_the_same_whether_the_first_guess_was_kept_or_not(tmp_path):
+    selection = segment(skimage.data.coffee(), box=(70, 10, 490, 395))
+    for edit in (lambda: None), lambda: selection.add([(20, 20)]), selection.undo:
+        edit()
+        work.save(selection, tmp_path / "work.json")
+        assert work.load(tmp_path / "work.json", selection.photo).certainty == selection.certainty

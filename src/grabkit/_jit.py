@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 __all__ = ["kernel", "step", "trailing_zeros"]
@@ -33,8 +33,10 @@ _SETTINGS = {
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
     compiled = numba.njit(**_SETTINGS)(function)
-    with contextlib.suppress(RuntimeError):  # No writable folder: compile in each process.
+    try:
         compiled._cache = _Cache(function)
+    except RuntimeError:  # No folder is writable.
+        compiled._cache = _NoCache()
     return cast(Function, compiled)
 
 
@@ -56,12 +58,19 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             if (compiled := self._load_overload(sig, target_context)) is not None:
                 return compiled
-        _announce()
+        _announce("grabkit.compiler", "Compiling for this machine. This happens once.")
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # A full disk costs time, not the result.
             super().save_overload(sig, data)
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce(
+            "grabkit", "Compiling. To do so only once, set NUMBA_CACHE_DIR to a writable folder."
+        )
 
 
 @functools.cache
@@ -75,5 +84,5 @@ def _sources_digest(module: str) -> bytes:
 
 
 @functools.cache
-def _announce() -> None:
-    logging.getLogger("grabkit.compiler").info("Compiling for this machine. This happens once.")
+def _announce(logger: str, message: str) -> None:
+    logging.getLogger(logger).info(message)

@@ -85,12 +85,14 @@ class CoarseToFine:
             prior = guess_marked(edges, weights)
             return self._finish(edges, prior > 0, prior, _FROM_MARKS)
 
+        guess = odds if self._options.affinity == "rgb" else None
         share, odds = vote(edges, odds, self._options, boxed=boxed)
         found = None if boxed else bounds(share > 0.1)
         edges = self._edges(scene, box, small.to_photo(found) if found else box, _WORKING_SIZE)
         prior = edges.level.enlarge(_GUESS * odds + _staying(share), small)
         labels = edges.level.enlarge(share, small) >= min(0.5, 0.9 * share.max())
-        return self._finish(edges, labels, prior, _FROM_GUESS)
+        result = self._finish(edges, labels, prior, _FROM_GUESS)
+        return result._replace(findings=result.findings._replace(guess=guess))
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
         return spread(scene, mask, marks, self._options)

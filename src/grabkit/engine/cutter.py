@@ -58,6 +58,7 @@ class Cutter:
         match edit:
             case Stroke():
                 marks = self._marks(edit, scene)
+                state = state._replace(findings=findings._replace(guess=None))
                 if edit.brush == "erase":
                     return solve.erase(method, scene, enclosure, history.mask, marks), state
                 return method.correct(scene, history.mask, marks, findings), state

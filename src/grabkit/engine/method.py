@@ -15,6 +15,7 @@ class Findings(NamedTuple):
     models: Models | None = None
     energies: tuple[float, ...] = ()
     guide: Guide | None = None  # If it is not the scene's.
+    guess: np.ndarray | None = None  # The first guess, until marks change. It tells the certainty.
 
 
 class Result(NamedTuple):

@@ -63,6 +63,7 @@ def cut_afresh(
         marks = Marks(window, strays[window], foreground=True, beyond=True)
         part = method.correct(scene, change.mask, marks, result.findings)
         change.mask[part.window], change.trimap[part.window] = part.mask, part.trimap
+        return change, result.findings._replace(guess=None)
     return change, result.findings
 
 
@@ -100,6 +101,8 @@ def certainty(scene: Scene, enclosure: Enclose, mask: np.ndarray, findings: Find
     level, confidence = Level.with_context(scene, box, VOTING_SIZE), 1.0
     if guide := findings.guide or scene.guide:
         odds, confidence = guide_odds(guide, level), min(max(guide.confidence, 0), 1)
+    elif findings.guess is not None:
+        odds = findings.guess
     else:
         odds = first_guess(Edges(level), boxed=_boxed(enclosure, scene.trimap, box))
     share, chance = level.share_of(mask), np.where(level.free, sigmoid(odds), level.foreground)
