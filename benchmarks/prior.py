@@ -30,7 +30,7 @@ def run(*, data: Path, limit: int | None = None) -> None:
     found = {name: np.array([_compare(case) for case in cases]) for name, cases in sets.items()}
     grabcut, iseg, bag = (rows.mean(axis=0).T for rows in found.values())
     table.header("From boxes", "Default", "SAM alone", "With the prior", "Target")
-    table.row("grabcut50, error %", *grabcut[0], "at most 1.5")
+    table.row("grabcut50, error %", *(f"{error:.3f}" for error in grabcut[0]), "at most 1.5")
     table.row("grabcut50, median error %", *np.median(found["grabcut50"][..., 0], axis=0), "")
     table.row("iseg50, IoU", *iseg[1], "no lower than SAM's")
     table.row("iseg50, boundary F", *iseg[2], "higher than SAM's")

@@ -14,7 +14,7 @@ from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
 from grabkit.engine.models import Models, model_colors
 from grabkit.engine.pyramid import descend
-from grabkit.maps.parts import bounds
+from grabkit.maps.parts import bounds, dilate
 from grabkit.maps.window import Window, extent
 from grabkit.options import Options
 
@@ -171,10 +171,12 @@ def _whole(image: np.ndarray) -> Window:
 
 
 def _first_labels(level: Level) -> np.ndarray:
-    """All that may be foreground. The paper needs some background to learn from, if only a rim."""
+    """All that may be foreground. The paper needs some background to learn from, if only a frame."""
     if level.scene.guide:
         return (guide_odds(level.scene.guide, level) > 0) & level.free | level.foreground
-    return ~(level.background if level.background.any() else level.rim)
+    if level.background.any():
+        return ~level.background
+    return level.foreground | ~dilate(level.rim, min(level.shape) // 8)
 
 
 def _prior(level: Level) -> np.ndarray | None:
