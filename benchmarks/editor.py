@@ -44,7 +44,7 @@ class Lap(NamedTuple):
     sent: int  # Bytes.
 
 
-def run(*, data: Path, photo: str = "dog_grass", repeats: int = 3) -> None:
+def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
     """Time the editor in Chromium, from pointer-up to the new picture, beside the library alone.
 
     Parameters

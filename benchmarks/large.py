@@ -1,5 +1,4 @@
-import resource
-import sys
+import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -75,5 +74,9 @@ def _correct(cut, box: grabkit.Box) -> float:
 
 
 def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return megabytes("VmHWM")  # Unlike getrusage, this does not start from the parent's peak.
+
+
+def megabytes(field: str) -> float:
+    """One of the figures that Linux keeps on this process's memory."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6

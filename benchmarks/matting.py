@@ -47,7 +47,8 @@ def run(*, data: Path, large: bool = True) -> None:
     )
     hairy = [(_own_colors(image, alpha), alpha) for image, alpha, _ in photos]
     textured = [
-        (image, ndimage.gaussian_filter(truth * 1.0, 1.2)) for image, truth, _ in others[8:24]
+        (image, ndimage.gaussian_filter(ndimage.minimum_filter(truth, 5) * 1.0, 1.2))
+        for image, truth, _ in others[8:24]
     ]
     for title, objects, target in ("", hairy, "at most 0.5"), (", textured objects", textured, ""):
         kept, ours = np.mean(

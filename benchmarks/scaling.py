@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from cyclopts import Parameter
 
 import grabkit
 from benchmarks import _table as table
+from benchmarks.large import peak_megabytes
 from benchmarks.process import SCRIPT
 from grabkit import Options
 from grabkit.evaluate import read_boxes
@@ -140,9 +140,7 @@ def _library(path: Path, box: list[int], *, warm: bool = True) -> dict:
         Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
         start = perf_counter()
         step()
-        seconds = perf_counter() - start
-        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-        results[name] = seconds, int(peak) / 1000
+        results[name] = perf_counter() - start, peak_megabytes()
     return results
 
 
@@ -168,5 +166,5 @@ def _commands(path: Path, box: str) -> dict:
     for name, arguments in commands.items():
         start = perf_counter()
         said = subprocess.check_output([sys.executable, "-c", _REPORTING, *arguments], text=True)
-        results[name] = perf_counter() - start, int(said.split()[-1]) / 1000
+        results[name] = perf_counter() - start, int(said.split()[-1]) * 1024e-6
     return results

@@ -1,9 +1,9 @@
 import gc
-import re
 from pathlib import Path
 
 import grabkit
 from benchmarks import _table as table
+from benchmarks.large import megabytes
 from grabkit.evaluate import find_cases
 
 
@@ -27,8 +27,6 @@ def run(*, data: Path, calls: int = 10_000) -> None:
             selection.cutout()
         if call % (calls // 5) == 0:
             gc.collect()
-            held[f"{call:,}"] = (
-                int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
-            )
+            held[f"{call:,}"] = megabytes("VmRSS")
     table.header("After this many cuts", *held)
-    table.row("the process holds, MB", *(f"{megabytes:.1f}" for megabytes in held.values()))
+    table.row("the process holds, MB", *(f"{size:.1f}" for size in held.values()))

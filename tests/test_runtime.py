@@ -58,6 +58,9 @@ def test_after_warming_up_ordinary_work_loads_no_further_kernel():
         before = loaded()
         selection = grabkit.segment(skimage.data.coffee(), box=(70, 10, 490, 395))
         selection.add([(9, 9)]), selection.refine(), selection.cutout(), selection.certainty
+        photo = skimage.data.coffee().repeat(3, 0).repeat(3, 1)
+        grabkit.segment(photo, foreground=photo[..., 2] > 250).cutout()
+        grabkit.segment(photo[::9, ::9], options=grabkit.Options.paper()).add([(9, 9)])
         print(len(before) > 20, loaded() - before)
     """)
     assert process.communicate()[0] == "True set()\n"
@@ -95,20 +98,6 @@ def test_a_second_process_compiles_nothing_and_needs_no_opencv_or_scipy():
     """
     python(code).communicate()
     assert python(code).communicate() == ("10000 set()\n", "")
-
-
-def test_one_cut_compiles_all_that_other_photos_hints_and_strokes_need():
-    masks()
-    Grid(np.ones((70, 70, 2))).cut(np.ones((70, 70)))
-    kernels = {
-        value
-        for name, module in sys.modules.items()
-        if name.startswith("grabkit.") and not name.startswith("grabkit.mincut")
-        for value in vars(module).values()
-        if isinstance(getattr(value, "_cache", None), _jit._Cache)
-    }
-    assert len(kernels) > 15
-    assert [kernel for kernel in kernels if len(kernel.signatures) > 1] == []
 
 
 def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
