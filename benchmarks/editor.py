@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 import grabkit
 from benchmarks import _table as table
 from benchmarks.large import DABS
+from benchmarks.scaling import scaled_photo
 from grabkit.evaluate import read_boxes
 from tests.editing import User, command, launch
 
@@ -54,7 +55,8 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
     photo
         The name of a photo in its folder large/.
     repeats
-        How often each edit is made. The figures are medians.
+        How often each edit is made. The figures are medians. Two more sizes, without a
+        target, get two goes.
     """
     large = data / "large" / "images" / f"{photo}.jpg"
     boxes = {SMALL: grabkit.Box(70, 10, 490, 395)} | read_boxes(
@@ -64,20 +66,22 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
     table.header(
         "Photo", "View", "Edit", "Library, ms", "Editor, ms", "More, ms", "Sent, kB", "Target"
     )
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, TemporaryDirectory() as scratch:
+        others = dict(scaled_photo(data, size, Path(scratch)) for size in (2, 120))
+        boxes |= {path: grabkit.Box(*box) for path, box in others.items()}
         if not (browser := launch(playwright)):
             raise SystemExit("install Chromium, or run: playwright install chromium")
         for (path, box), view in product(boxes.items(), ("Overlay", "Cut-out")):
             image = grabkit.Photo.open(path)
             size = f"{image.width * image.height / 1e6:.1f} MP"
             # The first round loads kernels and tiles.
-            _, *rounds = _measure(browser, image, box, view, repeats + 1)
+            _, *rounds = _measure(browser, image, box, view, 3 if path in others else repeats + 1)
             strokes = [lap for laps in rounds for lap in laps[1:]]
             for name, chosen in ("box", [laps[0] for laps in rounds]), ("stroke", strokes):
                 library, editor, sent = map(median, zip(*chosen, strict=True))
                 more = median(lap.editor - lap.library for lap in chosen)
                 figures = map(round, (library, editor, more, sent / 1000))
-                table.row(size, view, name, *figures, "at most 50 more")
+                table.row(size, view, name, *figures, "" if path in others else "at most 50 more")
 
 
 def _measure(browser, image: grabkit.Photo, box: grabkit.Box, view: str, rounds: int):

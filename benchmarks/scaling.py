@@ -55,22 +55,13 @@ def run(
     opencv
         Also time a minimal OpenCV script on the photo of 12 megapixels.
     """
-    source = data / "large" / "images" / "collie_lawn.jpg"
-    whole, image = (
-        read_boxes(data / "large" / "boxes.csv", [source])[source],
-        pyvips.Image.new_from_file(source).autorot(),
-    )
     columns, photos = [], {}
     with (
         TemporaryDirectory() as scratch,
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
     ):
         for size in megapixels:
-            scale = np.sqrt(size * 1e6 / (image.width * image.height))
-            path = Path(scratch, str(size), "photo.jpg")
-            path.parent.mkdir()
-            image.resize(scale).write_to_file(path, Q=92)
-            box = [round(scale * side) for side in (whole.x0, whole.y0, whole.x1, whole.y1)]
+            path, box = scaled_photo(data, size, Path(scratch))
             photos[size] = path, ",".join(map(str, box))
             if not columns:
                 pool.submit(_library, path, box).result()  # Compile whatever is not yet cached.
@@ -92,6 +83,18 @@ def run(
             table.header("12 MP JPEG to PNG cut-out", "OpenCV", "grabkit", "Faster", "Target")
             ours = columns[1 + megapixels.index(12)]["`grabkit cut`"][0]
             table.times("a whole process", perf_counter() - start, ours, "at least 20x")
+
+
+def scaled_photo(data: Path, megapixels: float, folder: Path) -> tuple[Path, list[int]]:
+    """A JPEG of large/collie_lawn at this size, in a new folder within `folder`, and its box."""
+    source = data / "large" / "images" / "collie_lawn.jpg"
+    box = read_boxes(data / "large" / "boxes.csv", [source])[source]
+    image = pyvips.Image.new_from_file(source).autorot()
+    scale = np.sqrt(megapixels * 1e6 / (image.width * image.height))
+    path = folder / str(megapixels) / "photo.jpg"
+    path.parent.mkdir()
+    image.resize(scale).write_to_file(path, Q=92)
+    return path, [round(scale * side) for side in (box.x0, box.y0, box.x1, box.y1)]
 
 
 def _steps(path: Path, box: list[int]) -> Iterator[tuple[str, Callable]]:

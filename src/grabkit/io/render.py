@@ -99,13 +99,16 @@ def flatten(photo: Photo, alpha: np.ndarray, backdrop: np.ndarray) -> np.ndarray
 def overlay(photo: Photo, alpha: np.ndarray) -> np.ndarray:
     """Return (H, W, 3) uint8: the object as it is, outlined, and the background tinted blue."""
     check_alpha(photo, alpha)
-    tinted = photo.rgb8 // 3
-    for channel, level in enumerate(_TINT):
-        tinted[..., channel] += level
-    inside = hard_mask(photo, alpha)
-    result = flatten(Photo(photo.rgb8), inside if alpha.dtype == bool else alpha, tinted)
+    result = photo.rgb8 // 3
+    result += np.full((photo.width, 3), _TINT, np.uint8)  # A whole row, so that the loop is long.
     thickness = 1 + max(alpha.shape) // 1000
-    result[dilate(inside, thickness) & ~inside] = _OUTLINE
+    if window := bounds(alpha, thickness):
+        inside, part = hard_mask(cropped(photo, window), alpha[window]), result[window]
+        shown = inside if alpha.dtype == bool else alpha[window]
+        part[...] = flatten(Photo(photo.rgb8[window]), shown, part)
+        part[np.divmod(np.flatnonzero(dilate(inside, thickness) & ~inside), part.shape[1])] = (
+            _OUTLINE
+        )
     return result
 
 

@@ -3,7 +3,7 @@
 import { request } from "./api.js";
 import { $, closeButton, element, setText } from "./dom.js";
 
-const PATIENCE = 300; // Milliseconds of waiting that need no explanation.
+const PATIENCE = 600; // Milliseconds that need no explanation. The spinner itself takes time.
 const WARMING = "Getting ready. The first start compiles for this computer, once.";
 const shown = new Map();
 const waits = new Set();
