@@ -45,7 +45,7 @@ class Lap(NamedTuple):
     sent: int  # Bytes.
 
 
-def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
+def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9, sizes: bool = True) -> None:
     """Time the editor in Chromium, from pointer-up to the new picture, beside the library alone.
 
     Parameters
@@ -55,8 +55,9 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
     photo
         The name of a photo in its folder large/.
     repeats
-        How often each edit is made. The figures are medians. Two more sizes, without a
-        target, get two goes.
+        How often each edit is made. The figures are medians.
+    sizes
+        Also time the overlay at 2 and 120 megapixels, twice each.
     """
     large = data / "large" / "images" / f"{photo}.jpg"
     boxes = {SMALL: grabkit.Box(70, 10, 490, 395)} | read_boxes(
@@ -67,11 +68,13 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
         "Photo", "View", "Edit", "Library, ms", "Editor, ms", "More, ms", "Sent, kB", "Target"
     )
     with sync_playwright() as playwright, TemporaryDirectory() as scratch:
-        others = dict(scaled_photo(data, size, Path(scratch)) for size in (2, 120))
+        others = dict(scaled_photo(data, size, Path(scratch)) for size in (2, 120) if sizes)
         boxes |= {path: grabkit.Box(*box) for path, box in others.items()}
         if not (browser := launch(playwright)):
             raise SystemExit("install Chromium, or run: playwright install chromium")
         for (path, box), view in product(boxes.items(), ("Overlay", "Cut-out")):
+            if path in others and view != "Overlay":
+                continue
             image = grabkit.Photo.open(path)
             size = f"{image.width * image.height / 1e6:.1f} MP"
             # The first round loads kernels and tiles.

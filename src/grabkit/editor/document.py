@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from grabkit.editor import tiles
 
 _PLANES: tuple[Literal["mask", "foreground", "background"], ...]
 _PLANES = "mask", "foreground", "background"
+_MATTING = ThreadPoolExecutor(1)  # It works while the edit is saved and answered.
 
 
 class Document:
@@ -26,7 +28,7 @@ class Document:
         self._unsaved: str | None = None  # Why the last edit is not on the disk.
         self._files = self._resume(places)
         self._checkpoint = self.selection.options.checkpoint or options.checkpoint
-        self._cutout: np.ndarray | None = None
+        self._cutout: Future[np.ndarray] | None = None
         self._revision = secrets.token_hex(4)
         self._shown: tuple[str, dict[str, Runs]] | None = None
 
@@ -34,7 +36,9 @@ class Document:
         """Do and save what the page asks, unless it has been done and only the answer was lost.
 
         The command's "at" is the number of edits that the page knew of when it first asked.
+        If "matte" is set, the page will want the cut-out next, so that is begun at once.
         """
+        self.rest()
         selection, made = self.selection, self.selection.edits
         ahead = len(made) - command.get("at", len(made))
         with suppress(NoObjectWarning):
@@ -54,7 +58,9 @@ class Document:
                         selection.apply(edit)
                 case _:
                     raise ValueError("the editor has no such command; reload the page")
-        self._cutout, self._revision = None, secrets.token_hex(4)
+        self._revision = secrets.token_hex(4)
+        if command.get("matte"):
+            self._cutout = _MATTING.submit(self._matte)
         self._save()
 
     def describe(self, since: str | None = None) -> dict[str, Any]:
@@ -84,16 +90,13 @@ class Document:
 
     def cutout(self) -> np.ndarray:
         """The matted cut-out in 8 bits, which only the views that show it pay for."""
-        if self._cutout is None:
-            rgba = self.selection.cutout()
-            if rgba.dtype != np.uint8:
-                shallow = io.eight_bit(Photo(rgba[..., :3], rgba[..., 3]))
-                rgba = np.dstack([shallow.pixels, np.asarray(shallow.alpha)])
-            self._cutout = np.ascontiguousarray(rgba)
-        return self._cutout
+        self._cutout = self._cutout or _MATTING.submit(self._matte)
+        return self._cutout.result()
 
     def rest(self) -> None:
-        """Let go of what only the photo on the screen needs."""
+        """Let go of what only the photo on the screen needs. No edit may overlap the matting."""
+        if self._cutout:
+            wait([self._cutout])
         self._cutout = None
 
     def secure(self) -> bool:
@@ -101,6 +104,13 @@ class Document:
         if self._unsaved:
             self._save()
         return not self._unsaved
+
+    def _matte(self) -> np.ndarray:
+        rgba = self.selection.cutout()
+        if rgba.dtype != np.uint8:
+            shallow = io.eight_bit(Photo(rgba[..., :3], rgba[..., 3]))
+            rgba = np.dstack([shallow.pixels, np.asarray(shallow.alpha)])
+        return np.ascontiguousarray(rgba)
 
     def _changed(self, changes: dict[str, Any]) -> Options:
         # A checkpoint is a path or a download, so it comes from the user's command or file alone.

@@ -171,7 +171,7 @@ def _whole(image: np.ndarray) -> Window:
 
 
 def _first_labels(level: Level) -> np.ndarray:
-    """All that may be foreground. The paper needs some background to learn from, if only a frame."""
+    """All that may be foreground, but the paper needs some background, if only a frame."""
     if level.scene.guide:
         return (guide_odds(level.scene.guide, level) > 0) & level.free | level.foreground
     if level.background.any():

@@ -60,6 +60,7 @@ export class Stage extends EventTarget {
   }
 
   #wantTiles(view) {
+    this.work.matted = this.look.view !== "overlay";
     this.#photo.want(view);
     // Matting would hold up the strokes that are still to come.
     if (this.#soft && !this.work.pending.length) this.#cutout.want(view, this.work.state.revision);

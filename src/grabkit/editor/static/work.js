@@ -10,6 +10,7 @@ const NOTHING_FOUND =
 
 export class Work extends EventTarget {
   planes = {};
+  matted = false; // Whether the view shows the soft edge.
   #sending = null;
 
   static async open({ key, name }) {
@@ -74,7 +75,8 @@ export class Work extends EventTarget {
       command.at ??= this.state.done; // By this the server knows a command that it has already done.
       this.#store();
       try {
-        const body = { ...command, revision: this.state.revision };
+        const matte = this.matted && this.pending.length === 1;
+        const body = { ...command, revision: this.state.revision, matte };
         this.#accept(await waiting("Cutting…", request(`${this.path}/commands`, body)));
         const sought = ["enclose", "refine"].includes(command.edit?.edit);
         if (sought && !this.planes.mask.length) tell("empty", NOTHING_FOUND);
