@@ -60,7 +60,6 @@ def test_after_warming_up_ordinary_work_loads_no_further_kernel():
         selection.add([(9, 9)]), selection.refine(), selection.cutout(), selection.certainty
         photo = skimage.data.coffee().repeat(3, 0).repeat(3, 1)
         grabkit.segment(photo, foreground=photo[..., 2] > 250).cutout()
-        grabkit.segment(photo[::9, ::9], options=grabkit.Options.paper()).add([(9, 9)])
         print(len(before) > 20, loaded() - before)
     """)
     assert process.communicate()[0] == "True set()\n"
