@@ -27,7 +27,7 @@ from pycocotools import mask as coco
 
 import grabkit
 from grabkit import batch
-from grabkit.batch import review, runner, work
+from grabkit.batch import review, runner, worker
 from grabkit.cli import Exit
 from grabkit.cli.app import run
 
@@ -39,7 +39,7 @@ def in_this_process(tmp_path, monkeypatch):
     """Spare these tests the start of workers, which test_batch_running.py is about."""
 
     def results(jobs, settings, *_):
-        return ((number, work.cut_photo(job, settings)) for number, job in jobs)
+        return ((number, worker.cut_photo(job, settings)) for number, job in jobs)
 
     monkeypatch.setattr(runner, "_start", results)
     monkeypatch.chdir(tmp_path)
@@ -125,6 +125,41 @@ def test_pictures_are_those_that_the_library_saves(tmp_path, kind, depth):
     cut(RING_BOX).save("expected.png", kind=kind)
     assert [path.name for path in (tmp_path / "out").glob("*.png")] == ["a_2.png"]
     assert (tmp_path / "out/a_2.png").read_bytes() == (tmp_path / "expected.png").read_bytes()
+
+
+@pytest.mark.parametrize("backdrop", ["white", "#20a0ff", "wall.png"])
+def test_product_pictures_are_those_of_the_cut_command(tmp_path, backdrop):
+    put(tmp_path / "wall.png", scene(5)[::-1])
+    look = ["--backdrop", backdrop, "--crop", "4"]
+    assert run(["batch", "photos", "-o", "out", "--suffix", "JPG", *look]) == Exit.DONE
+    assert run(["cut", "photos/a.png", "-o", "expected.jpg", *look]) == Exit.DONE
+    assert Path("out/a.jpg").read_bytes() == Path("expected.jpg").read_bytes()
+    put(tmp_path / "wall.png", scene(6))
+    again = batch.run("photos", "out", suffix=".jpg", background=backdrop, crop=4)
+    assert again.reused == (backdrop != "wall.png")
+
+
+def test_the_editors_work_takes_the_place_of_the_box_that_it_fits(tmp_path):
+    boxes = put(tmp_path / "in.csv", table(("a", RING_BOX), ("a", DOT_BOX)))
+    edited = cut(DOT_BOX)
+    edited.add([(105, 30), (105, 50)], radius=3)
+    grabkit.work.save(edited, "photos/a.png.grabkit.json")
+
+    def masks(**arguments):
+        summary = batch.run("photos", "out", kind="coco", **arguments)
+        return summary, list(coco_masks("out/annotations.json").values())
+
+    summary, (ring, dot) = masks(boxes=boxes)
+    assert "--work would use: 1" in summary.notes[-1]
+    assert np.array_equal(dot, cut(DOT_BOX).mask)
+    assert np.array_equal(masks(boxes=boxes, work=True)[1], [ring, edited.mask])
+    edited.undo()
+    grabkit.work.save(edited, "photos/a.png.grabkit.json")
+    assert np.array_equal(masks(boxes=boxes, work=True)[1], [ring, dot])
+    edited.set_options(grown := grabkit.Options(grow=2))
+    assert np.array_equal(masks(work=True, options=grown)[1], [edited.mask])
+    put(boxes, table(("a", RING_BOX)))
+    assert "fits none of its boxes" in masks(boxes=boxes, work=True)[0].problems[0].message
 
 
 def test_without_boxes_the_main_subject_is_cut_and_outputs_are_no_inputs(tmp_path):
@@ -237,6 +272,10 @@ def test_bad_photos_and_boxes_are_named_and_the_rest_go_on(tmp_path, capsys):
         ("photos -o photos", "the output is the folder of photos"),
         ("photos -o photos/a.png", "is a file"),
         ("photos -o out --polygons", "--polygons is for --as coco"),
+        ("photos -o out --as mask --backdrop red", "--backdrop is for --as cutout"),
+        ("photos -o out --as coco --crop 0", "--crop is for pictures"),
+        ("photos -o out --suffix gif", "choose from"),
+        ("photos -o out --backdrop none.jpg", "no picture none.jpg"),
         ("photos -o out --frame stored", "--frame describes boxes"),
         ("photos -o out --boxes none.csv", "no file or folder none.csv"),
         ("photos -o out --boxes photos", "no YOLO .txt or Pascal VOC .xml"),

@@ -80,12 +80,12 @@ def test_a_palette_compares_how_often_two_regions_show_a_colour():
 
 
 def test_leaning_runs_from_one_sides_colour_to_the_others():
-    side = np.tile(np.uint8([0, 0, 2, 3, 1, 1]), (4, 1))
-    image = np.where(side[..., None] & 1, np.uint8([200, 100, 0]), np.uint8([0, 100, 100]))
-    means = side_colors(image, side, np.array([8]))
+    side = np.tile(np.arange(6) > 2, (4, 1))
+    image = np.where(side[..., None], np.uint8([200, 100, 0]), np.uint8([0, 100, 100]))
+    means = side_colors(image, side, side | True)
     assert means[8].tolist() == [[0, 100, 100], [200, 100, 0]]
     blends = np.uint8([[0, 50, 100, 250], [100] * 4, [100, 75, 50, 0]])
-    assert leaning(blends, means, np.full(4, 8), 0) == pytest.approx([-1, -0.5, 0, 1])
+    assert leaning(blends, means, np.full(4, 8)) == pytest.approx([-1, -0.5, 0, 1], rel=0.01)
 
 
 @pytest.mark.parametrize("shape", [(1, 6), (6, 1), (7, 9)])

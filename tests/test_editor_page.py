@@ -65,7 +65,7 @@ def gate(monkeypatch):
 
 
 def saved(name="a.png"):
-    return work.load(name + work.SUFFIX)
+    return work.load(name + ".grabkit.json")
 
 
 def seen(user, *points):
@@ -186,7 +186,7 @@ def test_a_folder_is_walked_with_nothing_lost_and_names_stay_text(user):
     marked_up = "b&amp;.png" if sys.platform == "win32" else "b<img src=x onerror=alert(1)>.png"
     Path(marked_up).write_text("not a picture")
     Image.fromarray(PHOTO[::-1]).save("c.png")
-    Path("c.png" + work.SUFFIX).write_text("{")
+    Path("c.png.grabkit.json").write_text("{")
     with serving(Path()) as url:
         user.open(url).box(*BOX).press("Next photo")
         expect(user.page.get_by_role("alert")).to_contain_text(f"{marked_up} is not an image")

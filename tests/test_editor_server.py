@@ -230,6 +230,16 @@ def test_a_failed_save_is_reported_and_made_up_for(client, monkeypatch):
     assert work.load(FILE).mask[40, 40]
 
 
+def test_two_editors_of_one_photo_lose_none_of_each_others_edits(client):
+    with serving(Path("photos")) as url:
+        other = Client(url)
+        assert client.photo()["done"] == other.photo()["done"] == 0
+        client.do(BOX, at=0)
+        assert other.do(DAB, at=0)["done"] == 2
+        assert client.do({"do": "edit", "edit": {"edit": "refine"}}, at=1)["done"] == 3
+    assert list(map(type, work.load(FILE).edits)) == [edits.Enclose, edits.Stroke, edits.Refine]
+
+
 def test_a_work_folder_keeps_the_photos_folder_clean():
     with serving(Path("photos"), work_dir=Path("work")) as url:
         file = Path(Client(url).do(BOX)["file"])
@@ -243,7 +253,7 @@ def test_a_name_that_is_not_unicode_works():
     Path("photos/1.png").rename(name)
     with serving(Path(name)) as url:
         assert Client(url).do(BOX)["unsaved"] is None
-    assert work.load(name + work.SUFFIX).mask[40, 40]
+    assert work.load(name + ".grabkit.json").mask[40, 40]
 
 
 def test_the_panel_has_every_field_with_its_help():

@@ -15,7 +15,7 @@ import skimage.data
 import tifffile
 from PIL import Image, ImageCms, ImageOps
 
-from grabkit.io import Photo, save
+from grabkit.io import Layer, Photo, save
 
 CAT = skimage.data.chelsea()[60:180, 120:280].copy()
 
@@ -299,7 +299,8 @@ def test_arrays_load_no_image_library():
 import sys, numpy as np
 from grabkit import io
 photo, mask = io.Photo.open(np.eye(9)), np.eye(9, dtype=bool)
-io.cutout(photo, mask), io.overlay(photo, mask), io.read_trimap(mask * 255, (9, 9))
+io.Layer(photo, mask).cutout(), io.Layer(photo, mask).overlay()
+io.read_trimap(mask * 255, (9, 9))
 assert not {"pyvips", "PIL", "numba", "scipy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -316,7 +317,7 @@ def test_many_threads_read_and_write(tmp_path):
 
 def copy_photo(source, target):
     photo = Photo.open(source)
-    save(photo, np.ones((photo.height, photo.width), bool), target)
+    save(Layer.of(photo), target)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")

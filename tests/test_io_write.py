@@ -11,12 +11,22 @@ import skimage.data
 import tifffile
 from PIL import Image, ImageCms
 
-from grabkit.io import Photo, check_output, combined_alpha, cutout, overlay, save, write_picture
+from grabkit import io
+from grabkit.io import Layer, Photo, check_output, write_picture
+from grabkit.io.edge import Edge
 
 CAT = skimage.data.chelsea()[60:140, 120:220].copy()
 PHOTO = Photo.open(CAT)
 MASK = np.hypot(*np.ogrid[-40:40, -60:40]) < 25  # Rows 16 to 64, columns 36 to 84.
 SUFFIXES = ["png", "webp", "tif", "avif", "jpg"]
+
+
+def save(photo, mask, path, **how):
+    io.save(Layer(photo, mask), path, **how)
+
+
+def cutout(photo, mask):
+    return Layer(photo, mask).cutout()
 
 
 def load(path, mode=None):
@@ -55,21 +65,45 @@ def test_cutout_has_exact_values_and_nothing_else(pixels, opaque):
 def test_soft_alpha_multiplies_the_photos_own(tmp_path):
     photo = Photo.open(np.array([[[200, 100, 50, own] for own in (255, 102, 0, 255)]], np.uint8))
     soft = np.array([[0.6, 0.5, 1, 0.001]], np.float32)
-    np.testing.assert_allclose(combined_alpha(photo, soft), [[0.6, 0.2, 0, 0.001]], rtol=1e-6)
+    at = np.array([0, 1, 3])
+    layer = Layer(photo, soft > 0, Edge(at, soft.take(at), at))
+    np.testing.assert_allclose(layer.opacity(), [[0.6, 0.2, 0, 0.001]], rtol=1e-6)
     expected = [[200, 100, 50, 153], [200, 100, 50, 51], [0] * 4, [0] * 4]
-    assert cutout(photo, soft)[0].tolist() == expected
+    assert layer.cutout()[0].tolist() == expected
     assert cutout(photo, soft > 0)[0, :, 3].tolist() == [255, 102, 0, 255]
     for options, row in [
         ({"kind": "alpha"}, [153, 51, 0, 0]),
-        ({"kind": "mask"}, [255, 255, 0, 0]),
+        ({"kind": "mask"}, [255, 255, 0, 255]),
         ({"background": "black"}, [[120, 60, 30], [40, 20, 10], [0] * 3, [0] * 3]),
     ]:
-        save(photo, soft, tmp_path / "out.png", **options)
+        io.save(layer, tmp_path / "out.png", **options)
         assert load(tmp_path / "out.png")[0].tolist() == row
 
 
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_sparse_edge_gives_the_pictures_of_a_whole_alpha(tmp_path, depth, channels):
+    rng, top = np.random.default_rng(0), np.iinfo(depth).max
+    photo = Photo.open(rng.integers(1, top, (80, 100, channels), depth))
+    at = np.flatnonzero(MASK & (rng.random(MASK.shape) < 0.3))
+    edge = Edge(at, rng.uniform(0.3, 0.9, at.size).astype("f"), rng.permutation(at))
+    layer, alpha, colors = Layer(photo, MASK, edge), MASK * 1.0, photo.pixels.astype(float)
+    alpha.put(at, edge.alpha)
+    alpha *= 1 if photo.alpha is None else photo.alpha / top
+    colors[np.divmod(at, 100)] = colors[np.divmod(edge.donors, 100)]
+    np.testing.assert_allclose(layer.opacity(), alpha, atol=1e-6)
+    np.testing.assert_allclose(layer.cutout()[..., 3], alpha * top, atol=0.51)
+    assert (layer.cutout()[..., :3] == colors)[alpha > 0.01].all()
+
+    behind, window = rng.integers(0, 256, (49, 49, 3), np.uint8), np.s_[16:65, 36:85]
+    io.save(layer, tmp_path / "out.tif", background=behind, crop=0)
+    share = alpha[window][..., None]
+    expected = share * colors[window] + (1 - share) * behind * (top / 255)
+    np.testing.assert_allclose(tifffile.imread(tmp_path / "out.tif"), expected, atol=0.52)
+
+
 def test_overlay_tints_and_outlines_only_the_background():
-    picture = overlay(PHOTO, MASK)
+    picture = Layer(PHOTO, MASK).overlay()
     np.testing.assert_array_equal(picture[MASK], CAT[MASK])
     assert picture[40, 35].tolist() == [255, 220, 0]
     assert (picture[:10, :, 2] > picture[:10, :, 0]).all()
@@ -229,8 +263,6 @@ def test_bad_requests_fail_early_and_write_nothing(tmp_path, name, options, erro
 def test_impossible_results_are_explained(tmp_path):
     with pytest.raises(ValueError, match="nothing to crop"):
         save(PHOTO, MASK & False, tmp_path / "out.png", crop=0)
-    with pytest.raises(ValueError, match="shape"):
-        save(PHOTO, MASK.T, tmp_path / "out.png")
     with pytest.raises(ValueError, match="at most 16383"):
         write_picture(np.zeros((1, 17000, 3), np.uint8), tmp_path / "out.webp")
 

@@ -8,7 +8,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
 from grabkit import Options, matte, segment
-from grabkit.matting import cutout, finishing, laplacian, profile
+from grabkit.matting import cutout, finishing, laplacian, profile, tiles
 from grabkit.matting.outline import Outlines
 from grabkit.matting.ribbon import Ribbon
 from grabkit.matting.trimap import unknown_round
@@ -54,6 +54,30 @@ def test_the_ribbon_follows_the_blur_of_a_large_photo():
     assert np.abs(alpha - truth)[(truth > 0.02) & (truth < 0.98)].mean() < 0.04
     sharp = matte(blended((truth > 0.5) * 1.0), mask=truth > 0.5)
     assert np.abs(sharp - (truth > 0.5)).max() < 0.2
+
+
+def test_tiles_leave_no_seams(monkeypatch):
+    truth = soft(disc((500, 640), 320, 250, 210) & ~disc((500, 640), 322, 250, 30), 1.5)
+    image, mask = blended(truth), np.roll(truth > 0.5, 1, axis=1)
+    in_one = matte(image, mask=mask)
+    monkeypatch.setattr(tiles, "_SIDE", 1)
+    assert np.abs(matte(image, mask=mask) - truth).max() < np.abs(in_one - truth).max() + 0.05
+
+
+def test_a_stroke_mattes_only_its_tiles_and_gives_what_a_fresh_start_does(monkeypatch):
+    monkeypatch.setattr(tiles, "_SIDE", 1)
+    truth = soft(disc((500, 640), 320, 250, 210))
+    selection, solve, solved = segment(blended(truth), mask=truth), tiles._solve, []
+    monkeypatch.setattr(tiles, "_solve", lambda *given: solved.append(1) or solve(*given))
+    before, at_first = selection.alpha(), len(solved)
+    selection.add([(535, 250)], radius=4)
+    after = selection.alpha()
+    assert 0 < len(solved) - at_first <= 2 < at_first / 3
+    assert np.array_equal(after[:, :400], before[:, :400])
+    selection._tiles = tiles.Tiles()
+    selection.undo()
+    selection.redo()
+    assert np.array_equal(selection.alpha(), after)
 
 
 def test_outlines_pass_each_side_once_and_the_ribbon_holds_true_distances():
@@ -188,7 +212,7 @@ def test_edges_are_soft_by_default_but_the_mask_does_not_pay(scene, tmp_path):
     selection = segment(image, box=(20, 10, 120, 110))
     selection.save(tmp_path / "mask.png", kind="mask")
     assert selection.mask.any()
-    assert "_matte" not in vars(selection)
+    assert "matte" not in vars(selection._finished)
     assert np.abs(selection.alpha() - truth).max() < 0.2
     selection.save(tmp_path / "cut.png")
     assert np.array_equal(Image.open(tmp_path / "cut.png"), selection.cutout())

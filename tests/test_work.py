@@ -80,7 +80,7 @@ def test_work_opens_undoes_and_redoes_exactly_without_the_algorithm(monkeypatch)
 def test_the_mask_is_the_saved_one_even_if_finishing_has_changed(monkeypatch):
     selection = edited()
     work.save(selection, FILE)
-    monkeypatch.setattr("grabkit.selection.final_mask", None)
+    monkeypatch.setattr("grabkit.engine.finish.finishing", None)
     assert (work.load(FILE).mask == selection.mask).all()
 
 
@@ -281,6 +281,9 @@ def test_the_command_cuts_from_work(capsys):
     assert (np.array(Image.open("out.png")) == selection.cutout()).all()
     assert run([*command, "photo.png", "--grow", "0", "--as", "mask"]) == Exit.DONE
     assert (np.array(Image.open("out.png")) == 255 * selection._mask).all()
+    assert run([*command, "--preset", "default", "--as", "mask"]) == Exit.DONE
+    selection.set_options(Options())
+    assert (np.array(Image.open("out.png")) == 255 * selection.mask).all()
     assert run([*command, "--box", "1,1,9,9"]) == Exit.USAGE
     assert run(["cut", "-o", "out.png"]) == Exit.USAGE
     assert run([*command[:-1], "photo.png"]) == Exit.FAILED

@@ -1,6 +1,7 @@
 """The settings of a cut."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, get_args
@@ -152,3 +153,11 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
         *others, last = map(repr, choices)
         wanted = f"{', '.join(others)} or {last}" if others else last
     raise ValueError(f"{name} is {value!r:.60}; use {wanted}")
+
+
+PRESETS: dict[str, Callable[[], Options]] = {
+    "default": Options,
+    "paper": Options.paper,
+    "best": Options.best,
+}
+"""What the commands and the editor offer."""

@@ -14,14 +14,15 @@ from grabkit import NoObjectWarning, io
 from grabkit.edits import Configure, Edit, Enclose, Refine, Stroke
 from grabkit.engine import solve
 from grabkit.engine.cutter import Cutter
-from grabkit.engine.finish import Matte, final_mask
+from grabkit.engine.finish import Finished
 from grabkit.engine.history import History, State
 from grabkit.engine.level import Scene
+from grabkit.files import Kind
 from grabkit.hints import Box
+from grabkit.matting.tiles import Tiles
 from grabkit.options import Options
 from grabkit.runs import Runs
 
-Kind = Literal["cutout", "mask", "alpha", "overlay"]
 Points = Iterable[Sequence[float]]
 
 _NOTEBOOK_SIDE = 1200  # The most pixels along a picture in a notebook.
@@ -100,7 +101,7 @@ class Selection:
         start = State(None, Options() if options is None else Configure(options).options)
         self.photo = io.Photo.open(image)
         shape = self.photo.height, self.photo.width
-        self._cutter = Cutter(self.photo)
+        self._cutter, self._tiles = Cutter(self.photo), Tiles()
         self._history = History(np.zeros(shape, bool), np.zeros(shape, np.uint8), start)
 
     @classmethod
@@ -198,15 +199,15 @@ class Selection:
 
     def alpha(self) -> np.ndarray:
         """(H, W) float32 in 0..1: the matte, times the photo's own opacity."""
-        return io.combined_alpha(self.photo, self._matte.alpha())
+        return self._layer().opacity()
 
     def cutout(self) -> np.ndarray:
         """(H, W, 4) RGBA at the photo's depth, with straight alpha. Removed pixels are zero."""
-        return io.cutout(*self._matte.foreground(self.photo))
+        return self._layer().cutout()
 
     def overlay(self) -> np.ndarray:
         """(H, W, 3) uint8: the photo with the object outlined and the rest tinted."""
-        return io.overlay(self.photo, self._final)
+        return self._layer("overlay").overlay()
 
     def save(
         self,
@@ -225,7 +226,7 @@ class Selection:
         crop
             Crop to the object, leaving a margin of this many pixels.
         """
-        io.save(*self._layers(kind), path, kind=kind, background=background, crop=crop)
+        io.save(self._layer(kind), path, kind=kind, background=background, crop=crop)
 
     def encode(
         self,
@@ -234,9 +235,14 @@ class Selection:
         kind: Kind = "cutout",
         background: io.Background | None = None,
         crop: int | None = None,
+        without: np.ndarray | None = None,
     ) -> bytes:
-        """What `save` would write to a file whose name ends in `suffix`."""
-        return io.encode(*self._layers(kind), suffix, kind=kind, background=background, crop=crop)
+        """What `save` would write to a file whose name ends in `suffix`.
+
+        `without` is (H, W) bool: pixels to leave out, such as those of an object in front.
+        """
+        layer = self._layer(kind) if without is None else self._layer(kind).without(without)
+        return io.encode(layer, suffix, kind=kind, background=background, crop=crop)
 
     def __repr__(self) -> str:
         size = f"{self.photo.width} x {self.photo.height}"
@@ -248,7 +254,7 @@ class Selection:
         step = -(-max(self._mask.shape) // _NOTEBOOK_SIDE)
         photo = io.Photo(self.photo.rgb8, profile=self.photo.profile)
         small = io.Photo.open(io.preview(photo, np.s_[:, :], step))
-        return io.encode(small, self._final[::step, ::step], kind="overlay")
+        return io.encode(io.Layer(small, self._final[::step, ::step]), kind="overlay")
 
     @property
     def _mask(self) -> np.ndarray:
@@ -260,21 +266,21 @@ class Selection:
         return self._cutter.scene(self._history.trimap)
 
     @cached_property
+    def _finished(self) -> Finished:
+        return Finished(self._scene, self._mask, self.options, self._tiles)
+
+    @property
     def _final(self) -> np.ndarray:
-        return final_mask(self._scene, self._mask, self.options)
+        return self._finished.mask
 
     @cached_property
     def _final_runs(self) -> Runs:
         return self._history.planes()["cut"] if self._final is self._mask else Runs.of(self._final)
 
-    @cached_property
-    def _matte(self) -> Matte:
-        return Matte(self._scene, self._mask, self.options)
-
-    def _layers(self, kind: Kind) -> tuple[io.Photo, np.ndarray]:
-        if kind == "cutout":
-            return self._matte.foreground(self.photo)
-        return self.photo, self._matte.alpha() if kind == "alpha" else self._final
+    def _layer(self, kind: Kind = "cutout") -> io.Layer:
+        if kind in ("cutout", "alpha"):
+            return io.Layer(self.photo, *self._finished.matte)
+        return io.Layer(self.photo, self._final)
 
     def _apply(self, edit: Any) -> None:
         if not isinstance(edit, Edit):
@@ -286,7 +292,7 @@ class Selection:
             self._warn_if_empty(stacklevel=4)
 
     def _forget(self) -> None:
-        for worked_out in "certainty", "_final", "_final_runs", "_matte":
+        for worked_out in "certainty", "_finished", "_final_runs":
             vars(self).pop(worked_out, None)
 
     def _warn_if_empty(self, *, stacklevel: int) -> None:

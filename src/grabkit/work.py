@@ -37,9 +37,8 @@ from grabkit.options import Options
 from grabkit.runs import Runs
 from grabkit.selection import Selection
 
-__all__ = ["SUFFIX", "VERSION", "File", "load", "save"]
+__all__ = ["VERSION", "File", "load", "save"]
 
-SUFFIX = ".grabkit.json"
 VERSION = 1
 _FORMAT = "grabkit-work"
 _MOST_BYTES = 2**27
@@ -100,13 +99,18 @@ class File:
         self._known: tuple[int, ...] | None = None  # The file's stamp when it was last found sound.
         self._texts: dict[int, tuple[Step, str]] = {}
 
+    def changed(self) -> bool:
+        """Whether the file holds anything else than this object last loaded or saved."""
+        return self.path.exists() and self._stamp() != self._known
+
     def load(self) -> Selection:
         """As `grabkit.work.load`."""
         saved = self._read()
         history = History.resumed(saved.planes, saved.start, saved.steps, saved.done)
         selection = Selection._of(self._photo, Cutter(self._photo, saved.rough), history)
         # Finishing may have changed too, so the finished mask is also taken from the file.
-        selection._final = saved.mask.array() if saved.mask ^ saved.planes["cut"] else history.mask
+        differs = saved.mask ^ saved.planes["cut"]
+        selection._finished.mask = saved.mask.array() if differs else history.mask
         self._remember(saved.steps)
         return selection
 
@@ -114,7 +118,7 @@ class File:
         """As `grabkit.work.save`."""
         if selection.photo is not self._photo:
             raise ValueError(f"{self.path} is for another Photo than the selection's")
-        if self.path.exists() and self._stamp() != self._known:
+        if self.changed():
             self._read()
         history, mask = selection._history, selection.runs()
         planes, (enclosure, options, _) = history.planes(), history.start

@@ -95,6 +95,6 @@ def _outcome(future: Any) -> Result | None:
 def _call(function: str, *arguments: object) -> Any:
     for limit in THREAD_LIMITS[:2]:  # Dask already runs a job on each core.
         os.environ.setdefault(limit, "1")
-    from grabkit.batch import work
+    from grabkit.batch import worker
 
-    return getattr(work, function)(*arguments)
+    return getattr(worker, function)(*arguments)

@@ -2,12 +2,21 @@
 
 from typing import Literal, NamedTuple
 
-from grabkit import Box, Options
+from grabkit import Box, Options, files
 
-Kind = Literal["cutout", "mask", "alpha", "overlay", "coco", "yolo"]
+Kind = Literal[files.Kind, "coco", "yolo"]
 Frame = Literal["stored", "upright"]
 Status = Literal["cut", "no object", "covered", "failed"]
 Size = tuple[int, int]  # Width and height.
+
+
+class Look(NamedTuple):
+    """How pictures are saved. See `Selection.save`."""
+
+    suffix: str
+    color: str | tuple[int, ...] | None  # The background,
+    picture: str | None  # or its address.
+    crop: int | None
 
 
 class Settings(NamedTuple):
@@ -17,6 +26,7 @@ class Settings(NamedTuple):
     masks: str | None
     options: Options
     kind: Kind
+    look: Look
     polygons: bool
     exclusive: bool
     frame: Frame  # What boxes refer to, unless a stated size says otherwise
@@ -36,6 +46,7 @@ class Job(NamedTuple):
     size: Size | None
     mask: str | None
     labels: str | None  # The YOLO file of the whole photo.
+    work: str | None  # What the editor saved beside it.
 
 
 class Cut(NamedTuple):

@@ -6,11 +6,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from unicodedata import normalize
 
-PHOTO_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".j2k", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
-    | {".mpo", ".pgm", ".png", ".ppm", ".qoi", ".tif", ".tiff", ".webp"}
-)
-
 # Data sets keep a photo and its labels at the same path, but for a folder with one of these names.
 _ROLES = {"", ".", "..", "images", "labels", "jpegimages", "annotations", "masks"}
 _LONGEST_STEM = 200  # Bytes. File systems allow 255, and a number and a suffix are still to come.

@@ -5,13 +5,15 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import grabkit
 from grabkit.batch import names
 from grabkit.batch.dataset import Dataset, Object, Picture, Problem
 from grabkit.batch.jobs import Job, Settings, Target
 from grabkit.batch.output import STATE
-from grabkit.batch.storage import Folder
+from grabkit.batch.storage import Folder, open_file
+from grabkit.files import PHOTO_SUFFIXES, WORK_SUFFIX
 
 
 @dataclass
@@ -24,7 +26,12 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
 
-def find_pictures(folder: Folder, apart_from: list[Folder]) -> list[str]:
+class Found(NamedTuple):
+    pictures: list[str]
+    edited: set[str]  # Those with saved work beside them.
+
+
+def find_pictures(folder: Folder, apart_from: list[Folder]) -> Found:
     """The picture files in `folder`, but not in those others or in the output of any run."""
     if not folder.is_folder():
         raise FileNotFoundError(f"there is no folder {folder.path}; check the name")
@@ -35,11 +42,12 @@ def find_pictures(folder: Folder, apart_from: list[Folder]) -> list[str]:
     found = [
         name
         for name in names.visible(files)
-        if names.suffix(name) in names.PHOTO_SUFFIXES and not name.startswith(prefixes)
+        if names.suffix(name) in PHOTO_SUFFIXES and not name.startswith(prefixes)
     ]
     if not found:
         raise ValueError(f"{folder.path} holds no pictures; name the folder that does")
-    return found
+    saved = (name.removesuffix(WORK_SUFFIX) for name in files if name.endswith(WORK_SUFFIX))
+    return Found(found, set(saved).intersection(found))
 
 
 def main_subjects(photos: list[str]) -> Dataset:
@@ -48,9 +56,18 @@ def main_subjects(photos: list[str]) -> Dataset:
 
 
 def make_plan(
-    dataset: Dataset, photos: list[str], folder: Folder, masks: Folder | None, settings: Settings
+    dataset: Dataset,
+    found: Found,
+    folder: Folder,
+    masks: Folder | None,
+    settings: Settings,
+    *,
+    work: bool,
 ) -> Plan:
-    plan = Plan(dataset)
+    plan, (photos, edited) = Plan(dataset), found
+    if edited:
+        use = "whose masks were taken from it" if work else "which --work would use"
+        plan.notes.append(f"Photos with work saved by the editor, {use}: {len(edited):,}.")
     if dataset.format:
         _find_photos(dataset, photos, folder)
         if idle := len(photos) - len({picture.name for picture in dataset.pictures}):
@@ -59,9 +76,12 @@ def make_plan(
 
     pictures, kind = dataset.pictures, settings.kind
     counts = [0 if kind == "coco" else 1 if kind == "yolo" else len(p.objects) for p in pictures]
-    ending = ".txt" if kind == "yolo" else ".png"
+    ending = ".txt" if kind == "yolo" else settings.look.suffix
     files = names.output_names([picture.name for picture in pictures], counts, ending)
-    shared = repr((_code(), _checkpoint(settings), settings._replace(photos="", masks=None)))
+    backdrop = settings.look.picture and _stamp(*open_file(settings.look.picture))
+    shared = repr(
+        (_code(), _checkpoint(settings), backdrop, settings._replace(photos="", masks=None))
+    )
     seen: Counter[str] = Counter()
     for picture, own in zip(pictures, files, strict=True):
         targets = tuple(
@@ -69,10 +89,11 @@ def make_plan(
             for n, item in enumerate(picture.objects)
         )
         labels = f"labels/{own[0]}" if kind == "yolo" else None
-        job = Job(picture.name, targets, picture.size, rough.get(picture.name), labels)
+        saved = picture.name + WORK_SUFFIX if work and picture.name in edited else None
+        job = Job(picture.name, targets, picture.size, rough.get(picture.name), labels, saved)
         stamps = _stamp(folder, job.photo), masks and job.mask and _stamp(masks, job.mask)
         seen[job.photo] += 1
-        facts = f"{shared}{job!r}{stamps}{seen[job.photo]}"
+        facts = f"{shared}{job!r}{stamps}{saved and _stamp(folder, saved)}{seen[job.photo]}"
         plan.jobs.append(job)
         plan.keys.append(hashlib.sha256(facts.encode(errors="replace")).hexdigest()[:24])
     return plan
@@ -107,7 +128,7 @@ def _find_masks(
     dataset: Dataset, photos: list[str], masks: Folder, folder: Folder
 ) -> dict[str, str]:
     """Return each photo's rough mask, and drop the pictures that lack one."""
-    files = find_pictures(masks, [folder])
+    files = find_pictures(masks, [folder]).pictures
     matches = names.match(map(names.stem, files), photos, folder.path)
     by_photo: dict[str, list[str]] = {}
     for name in files:

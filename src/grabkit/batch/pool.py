@@ -58,7 +58,7 @@ class _Worker:
             self._send(sys.path)
 
     def call(self, function: str, *arguments: object) -> Any:
-        """Call a function of `work`, and pass on what it logs meanwhile."""
+        """Call a function of `worker`, and pass on what it logs meanwhile."""
         assert self._process.stdout
         try:
             self._send((function, arguments))

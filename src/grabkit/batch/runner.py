@@ -1,6 +1,8 @@
 """`run`: read the boxes, cut what is not yet done, and write the results."""
 
-from collections.abc import Callable, Generator, Iterable
+import os
+import re
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from time import monotonic
 from typing import Any, get_args
@@ -10,11 +12,12 @@ from grabkit._threads import thread_count
 from grabkit.batch import pool, review
 from grabkit.batch.dataset import Format
 from grabkit.batch.formats import coco, read_dataset, yolo
-from grabkit.batch.jobs import Frame, Job, Kind, Result, Settings
+from grabkit.batch.jobs import Frame, Job, Kind, Look, Result, Settings
 from grabkit.batch.output import IN_THE_WAY, File, Output, open_output
 from grabkit.batch.plan import Plan, find_pictures, main_subjects, make_plan
 from grabkit.batch.storage import Address, Folder, open_folder
 from grabkit.batch.summary import Progress, Summary
+from grabkit.files import Suffix
 
 _COMMIT_SECONDS, _COMMIT_PHOTOS, _COMMIT_BYTES = 1.0, 256, 32 << 20
 _WHOLE_SET = {"coco": [coco.FILE], "yolo": [yolo.CLASSES]}
@@ -28,7 +31,11 @@ def run(
     format: Format | None = None,
     frame: Frame | None = None,
     masks: Address | None = None,
+    work: bool = False,
     kind: Kind = "cutout",
+    suffix: str | None = None,
+    background: Address | Sequence[int] | None = None,
+    crop: int | None = None,
     polygons: bool = False,
     exclusive: bool = False,
     options: Options | None = None,
@@ -56,8 +63,13 @@ def run(
         height settle it, or else the format's convention.
     masks : path or fsspec URL
         A folder of rough masks to improve on, each named like its photo.
+    work
+        Where the editor has saved work beside a photo, take the mask from that: for the main
+        subject, or for the box that it fits best.
     kind : "cutout", "mask", "alpha", "overlay", "coco" or "yolo"
-        What to write: a PNG file for each object, or annotations.
+        What to write: a picture of each object, or annotations.
+    suffix, background, crop
+        The format of the pictures, which is ".png" if left out, and as for `Selection.save`.
     polygons
         Write COCO's masks as polygons instead of run lengths.
     exclusive
@@ -78,6 +90,9 @@ def run(
     for wrong, message in [
         (not isinstance(options, Options), f"options is {options!r:.60}; give a grabkit.Options"),
         (polygons and kind not in _WHOLE_SET, 'polygons is for kind "coco"; leave one out'),
+        (suffix and kind in _WHOLE_SET, f"suffix is for pictures, and {kind} is text"),
+        (crop is not None and kind in _WHOLE_SET, f"crop is for pictures, and {kind} is text"),
+        (background is not None and kind != "cutout", 'background is for kind "cutout"'),
         (boxes is None and format, "format describes boxes; name them, or leave it out"),
         (boxes is None and frame, "frame describes boxes; name them, or leave it out"),
         (workers is not None and workers < 1, f"workers is {workers}; give 1 or more"),
@@ -90,19 +105,20 @@ def run(
     rough = None if masks is None else open_folder(masks)
     _check_apart(target, kind, source, rough, None if boxes is None else open_folder(boxes))
     found = find_pictures(source, [target, *filter(None, [rough])])
-    dataset = main_subjects(found) if boxes is None else read_dataset(boxes, format)
+    dataset = main_subjects(found.pictures) if boxes is None else read_dataset(boxes, format)
     settings = Settings(
         photos=source.address,
         masks=rough.address if rough else None,
         options=options,
         kind=kind,
+        look=_look(suffix, background, crop),
         polygons=polygons,
         exclusive=exclusive,
         frame=frame or dataset.frame,
         forced=frame is not None,
         keep_frame=kind == "coco" or kind == dataset.format,
     )
-    plan = make_plan(dataset, found, source, rough, settings)
+    plan = make_plan(dataset, found, source, rough, settings, work=work)
 
     with open_output(target) as store:
         store.check([*_WHOLE_SET.get(kind, []), review.INDEX, review.REPORT])
@@ -128,6 +144,18 @@ def _check_choices(**arguments: tuple[object, tuple[object, ...]]) -> None:
         if value not in choices:
             known = ", ".join(f'"{choice}"' for choice in choices if choice)
             raise ValueError(f"{name} is {value!r}; choose from {known}")
+
+
+def _look(suffix: str | None, background: Address | Sequence[int] | None, crop: int | None) -> Look:
+    suffix = "." + (suffix or "png").lower().removeprefix(".")
+    _check_choices(suffix=(suffix, get_args(Suffix)))
+    if not isinstance(background, str | os.PathLike):
+        return Look(suffix, None if background is None else tuple(background), None, crop)
+    if isinstance(background, str) and not re.search(r"\.\w+$|/", background):
+        return Look(suffix, background, None, crop)
+    if not (picture := open_folder(background)).exists():
+        raise FileNotFoundError(f"there is no picture {background}; check the name")
+    return Look(suffix, None, picture.address, crop)
 
 
 def _check_apart(

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 
 def serve() -> NoReturn:
-    """Answer calls of the functions in `work` until the parent hangs up."""
+    """Answer calls of the functions in `worker` until the parent hangs up."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not land among the replies.
 
@@ -28,7 +28,7 @@ def serve() -> NoReturn:
     logger.addHandler(Forwarder())
 
     gc.disable()  # Imports make many objects and little garbage.
-    from grabkit.batch import work
+    from grabkit.batch import worker
 
     gc.freeze()
     gc.enable()
@@ -36,7 +36,7 @@ def serve() -> NoReturn:
         while True:
             function, arguments = pickle.load(sys.stdin.buffer)
             try:
-                answer = getattr(work, function)(*arguments)
+                answer = getattr(worker, function)(*arguments)
             except Exception as error:
                 error.add_note("In the worker:\n" + traceback.format_exc())
                 send("raise", error)

@@ -20,5 +20,5 @@ def thumbnail(photo: Photo, mask: np.ndarray, box: Box | None) -> bytes:
     window, step = np.s_[y0:y1:skip, x0:x1:skip], -(-shrink // skip)
     colours = io.preview(Photo(photo.rgb8), window, step)[..., :3]
     if mask[window].any():
-        colours = io.overlay(Photo.open(colours), mask[window][::step, ::step])
+        colours = io.Layer(Photo.open(colours), mask[window][::step, ::step]).overlay()
     return io.preview_jpeg(colours)

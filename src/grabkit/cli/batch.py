@@ -9,12 +9,11 @@ from cyclopts import Group, Parameter, validators
 
 from grabkit import batch as batches
 from grabkit.batch import Format, Frame, Kind, Progress, Summary
+from grabkit.cli.groups import INPUT, OUTPUT, Backdrop, Crop
 from grabkit.cli.messages import as_flags, printable, say
 from grabkit.cli.options import Overrides, Preset, choose
 from grabkit.cli.process import Exit, long_running
 
-INPUT = Parameter(group=Group("Input", sort_key=0))
-OUTPUT = Parameter(group=Group("Output", sort_key=1), negative=())
 RUNNING = Parameter(group=Group("Running", sort_key=2))
 MOST_NAMED = 20  # Of each kind of remark. The review has them all.
 
@@ -27,13 +26,17 @@ def batch(
     format: Annotated[Format | None, INPUT] = None,
     frame: Annotated[Frame | None, INPUT] = None,
     masks: Annotated[str | None, INPUT, Parameter(metavar="FOLDER")] = None,
+    work: Annotated[bool, INPUT] = False,
     output: Annotated[str, OUTPUT, Parameter(alias="-o", metavar="FOLDER")],
     kind: Annotated[Kind, OUTPUT, Parameter(name="--as")] = "cutout",
+    suffix: Annotated[str | None, OUTPUT] = None,
+    backdrop: Backdrop = None,
+    crop: Crop = None,
     polygons: Annotated[bool, OUTPUT] = False,
     exclusive: Annotated[bool, OUTPUT] = False,
     workers: Annotated[int | None, RUNNING, Parameter(validator=validators.Number(gt=0))] = None,
     scheduler: Annotated[str | None, RUNNING, Parameter(metavar="ADDRESS")] = None,
-    preset: Preset = "default",
+    preset: Preset = None,
     overrides: Overrides = None,
 ) -> Exit:
     """Cut the objects out of a folder of photos. The same command resumes a run that stopped.
@@ -52,10 +55,14 @@ def batch(
         height settle it, or else the format's convention.
     masks
         Rough masks to improve on, each named like its photo.
+    work
+        Where `grabkit edit` has saved work beside a photo, take the mask from that.
     output
         Where to write. Files that grabkit did not write there are never replaced.
     kind
-        What to write: a PNG file for each object, COCO's annotations.json, or YOLO's labels.
+        What to write: a picture of each object, COCO's annotations.json, or YOLO's labels.
+    suffix
+        The format of the pictures: png, webp, tif, avif or jpg. Left out, it is png.
     polygons
         Write COCO's masks as polygons instead of run lengths.
     exclusive
@@ -75,7 +82,11 @@ def batch(
                 format=format,
                 frame=frame,
                 masks=masks,
+                work=work,
                 kind=kind,
+                suffix=suffix,
+                background=backdrop,
+                crop=crop,
                 polygons=polygons,
                 exclusive=exclusive,
                 options=options,

@@ -1,20 +1,19 @@
 """`grabkit cut`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import CycloptsError, Group, Parameter, validators
 
 import grabkit
 from grabkit import Box
 from grabkit.cli.coordinates import box_flag, numbers, polygon
+from grabkit.cli.groups import INPUT, OUTPUT, Backdrop, Crop
 from grabkit.cli.options import Overrides, Preset, choose
 from grabkit.cli.process import writing
+from grabkit.files import Kind
 
 HINTS_HELP = "These combine freely. With none, the main subject is cut out."
-INPUT = Parameter(group=Group("Input", sort_key=0))
-OUTPUT = Parameter(group=Group("Output", sort_key=1))
 HINT = Parameter(group=(_hints := Group("Hints", help=HINTS_HELP, sort_key=2)))
 BOX = Parameter(group=(_hints, Group(validator=validators.mutually_exclusive)))
 
@@ -25,11 +24,9 @@ def cut(
     *,
     work: Annotated[Path | None, INPUT, Parameter(metavar="FILE")] = None,
     output: Annotated[Path, OUTPUT, Parameter(alias="-o")],
-    kind: Annotated[
-        Literal["cutout", "mask", "alpha", "overlay"], OUTPUT, Parameter(name="--as")
-    ] = "cutout",
-    backdrop: Annotated[str | None, OUTPUT, Parameter(metavar="COLOR|PICTURE")] = None,
-    crop: Annotated[int | None, OUTPUT, Parameter(metavar="MARGIN")] = None,
+    kind: Annotated[Kind, OUTPUT, Parameter(name="--as")] = "cutout",
+    backdrop: Backdrop = None,
+    crop: Crop = None,
     box: Annotated[Box | None, BOX, box_flag("X0,Y0,X1,Y1", Box)] = None,
     xywh: Annotated[Box | None, BOX, box_flag("X,Y,W,H", Box.from_xywh)] = None,
     fractions: Annotated[Box | None, BOX, box_flag("X0,Y0,X1,Y1", Box.from_fractions)] = None,
@@ -38,7 +35,7 @@ def cut(
     background: Annotated[Path | None, HINT] = None,
     trimap: Annotated[Path | None, HINT] = None,
     mask: Annotated[Path | None, HINT] = None,
-    preset: Preset = "default",
+    preset: Preset = None,
     overrides: Overrides = None,
 ) -> None:
     """Cut the object out of a photo.
@@ -53,10 +50,6 @@ def cut(
         The file to write: .png, .webp, .tif, .avif or .jpg.
     kind
         What to write: the object, its 0/255 mask, its opacity, or the photo with the cut shown.
-    backdrop
-        Put the cut-out on a colour, such as white or '#20a0ff', or on a picture.
-    crop
-        Crop to the object, leaving this many pixels around it.
     box
         The object is inside this box: left, top, right and bottom, in pixels.
     xywh
@@ -106,8 +99,7 @@ def _resume(
 ) -> "grabkit.Selection":
     """The saved selection, with whatever options were given on top of its own."""
     selection = grabkit.work.load(work, photo)
-    base = selection.options if preset == "default" else choose(preset, None)
-    if (options := replace(base, **overrides or {})) != selection.options:
+    if (options := choose(preset, overrides, selection.options)) != selection.options:
         selection.set_options(options)
     if not selection.runs():
         raise grabkit.NoObjectWarning

@@ -22,7 +22,7 @@ def edit(
     work_dir: Annotated[Path | None, Parameter(metavar="FOLDER")] = None,
     port: Port = None,
     browser: bool = True,
-    preset: Preset = "default",
+    preset: Preset = None,
     overrides: Overrides = None,
 ) -> None:
     """Select and brush in the browser. Work is saved as it happens.

@@ -30,7 +30,7 @@ def evaluate(
     sheet: Path | None = None,
     worst: Count = 12,
     limit: Count | None = None,
-    preset: Preset = "default",
+    preset: Preset = None,
     overrides: Overrides = None,
 ) -> None:
     """Score cuts against a folder of true masks.

@@ -14,13 +14,14 @@ SPELLINGS = {
     r"(grabkit\.)?Box\.from_(xywh|fractions)(\([^)]*\))?": r"--\2",
     r"use the default options": "leave out --preset paper and --full-resolution",
     r"^background (?=['\"])": "--backdrop ",
+    r"^background(?= is for)": "--backdrop",
     r"(?<=can have )a background": "a --backdrop",
     r"^crop\b|(?<=leave out )crop": "--crop",
     r"give three integers from 0 to 255": "give one without transparency",
     r"pass the pixels of one label.*": "paint the marks white on black",
     r'give format (?=")': "give --format ",
-    r"^(format|frame|workers|polygons)(?= is for| describes)": r"--\1",
-    r'(?<=is for )kind "coco"': "--as coco",
+    r"^(format|frame|workers|polygons|suffix)(?= is for| describes)": r"--\1",
+    r'(?<=is for )kind "(\w+)"': r"--as \1",
     r", indexed \[row, col\]| \(from OpenCV's: .*": "",
 }
 

@@ -7,21 +7,14 @@ from cyclopts import Group, Parameter
 
 from grabkit import Options
 from grabkit.cli.coordinates import numbers
+from grabkit.options import PRESETS
 
 GROUP = Group("Algorithm", sort_key=3)
-PRESETS = {"default": Options(), "paper": Options.paper(), "best": Options.best()}
-Preset = Annotated[
-    Literal["default", "paper", "best"],
-    Parameter(
-        group=GROUP,
-        help="The tuned method, the published one, or the most accurate. Other flags override it.",
-    ),
-]
 
 
 def _defaults(name: str) -> str:
     default = getattr(Options, name)
-    others = {preset: getattr(options, name) for preset, options in PRESETS.items()}
+    others = {preset: getattr(make(), name) for preset, make in PRESETS.items()}
     return "; ".join(
         [f"{default}"] + [f"{key}: {own}" for key, own in others.items() if own != default]
     )
@@ -40,8 +33,10 @@ def _components(counts: list[float]) -> Any:
 
 
 if TYPE_CHECKING:
+    Name = str
     Fields = dict[str, Any]
 else:
+    Name = Literal[*PRESETS]
     # A dictionary holds only the flags that were given, where a dataclass would fill in the rest.
     _types = get_type_hints(Options)
     Fields = TypedDict(
@@ -51,8 +46,16 @@ else:
     )
     Fields.__doc__ = Options.__doc__
 
+Preset = Annotated[
+    Name | None,
+    Parameter(
+        group=GROUP,
+        help="The tuned method, the published one, or the most accurate. Other flags override it.",
+    ),
+]
 Overrides = Annotated[Fields | None, Parameter(name="*", group=GROUP)]
 
 
-def choose(preset: Preset, overrides: Overrides) -> Options:
-    return replace(PRESETS[preset], **overrides or {})
+def choose(preset: Preset, overrides: Overrides, saved: Options | None = None) -> Options:
+    """The flags, on top of the preset, or else of the `saved` options."""
+    return replace(PRESETS[preset]() if preset else saved or Options(), **overrides or {})

@@ -1,5 +1,6 @@
 """Smoothed colour histograms."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,15 +22,16 @@ class Histogram:
     @classmethod
     def of(cls, colors: np.ndarray, members: np.ndarray, bins: int) -> Self:
         counts = np.bincount(_bin(colors, bins).compress(members), minlength=bins**3)
-        counts = _blurred(counts.reshape(bins, bins, bins).astype(float))
+        counts = _blurred(counts.reshape(bins, bins, bins).astype(np.float32))
         # The likeliest shares that respect the floor: raise bins to it, and scale down the rest.
-        floor, scale = _UNSEEN / counts.size, 1 / counts.sum()
+        floor, scale = _UNSEEN / counts.size, 1 / float(counts.sum())
         for _ in range(3):
             above = counts * scale > floor
-            scale = (1 - floor * np.count_nonzero(~above)) / counts[above].sum()
+            raised = counts.size - int(np.count_nonzero(above))
+            scale = (1 - floor * raised) / float((counts * above).sum())
         # As a density, and without the constant that a Gaussian's cost also leaves out.
-        densities = np.maximum(counts * scale, floor) * (np.sqrt(2 * np.pi) * bins / 256) ** 3
-        return cls(_blurred(-np.log(densities)).astype(np.float32, order="C"))
+        densities = np.maximum(counts * scale, floor) * (math.sqrt(math.tau) * bins / 256) ** 3
+        return cls(_blurred(-np.log(densities)))
 
     def refit(self, colors: np.ndarray, members: np.ndarray) -> Self:
         return self.of(colors, members, len(self.costs)) if members.any() else self

@@ -3,30 +3,31 @@
 import numpy as np
 
 from grabkit._jit import kernel
+from grabkit.maps.parts import dilate
 
 _REACH = 3  # Cells each way.
+_NOISE = 22.0  # Sides whose colours differ by little more than this say little.
 
 
-def side_colors(image: np.ndarray, side: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """The mean background and foreground colours, (h w, 2, 3) uint8, near the flat `cells`.
+def side_colors(image: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The mean background and foreground colours, (h w, 2, 3) uint8, near each `wanted` cell.
 
-    `side` is (h, w) uint8: 0 for background, 1 for foreground, and 2 more for cells that may be
-    mixed, which count less.
-    Where a side has no cell in reach, and away from `cells`, both colours are black.
+    Cells along the outline of `labels` may be mixed, and count less. Where a side has no cell in
+    reach, and in cells that are not wanted, both colours are black.
     """
-    means = np.zeros((side.size, 2, 3), np.uint8)
-    _side_colors(image, side, cells, means)
+    mixed = dilate(labels) & dilate(~labels)
+    means = np.zeros((labels.size, 2, 3), np.uint8)
+    _side_colors(image, labels + 2 * mixed.view(np.uint8), np.flatnonzero(wanted), means)
     return means
 
 
-def leaning(colors: np.ndarray, means: np.ndarray, parents: np.ndarray, noise: float) -> np.ndarray:
+def leaning(colors: np.ndarray, means: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """From -1 at the background's colour to 1 at the foreground's, and 0 for an even blend.
 
-    `colors` is (3, N) and `parents` gives each one's row of `means`. Sides that differ by little
-    more than `noise` say little.
+    `colors` is (3, N) and `parents` gives each one's row of `means`.
     """
     leanings = np.empty(parents.size, np.float32)
-    _leaning(colors, means, parents, float(noise) ** 2, leanings)
+    _leaning(colors, means, parents, leanings)
     return leanings
 
 
@@ -53,7 +54,7 @@ def _side_colors(image: np.ndarray, side: np.ndarray, cells: np.ndarray, means: 
 
 @kernel
 def _leaning(
-    colors: np.ndarray, means: np.ndarray, parents: np.ndarray, noise: float, leanings: np.ndarray
+    colors: np.ndarray, means: np.ndarray, parents: np.ndarray, leanings: np.ndarray
 ) -> None:
     for i in range(parents.size):
         along = apart = np.int64(0)
@@ -62,4 +63,4 @@ def _leaning(
             fore = np.int64(means[np.uint64(parents[i]), 1, c])
             along += (2 * colors[c, i] - back - fore) * (fore - back)
             apart += (fore - back) * (fore - back)
-        leanings[i] = min(max(along, -apart), apart) / (apart + noise)
+        leanings[i] = min(max(along, -apart), apart) / (apart + _NOISE**2)

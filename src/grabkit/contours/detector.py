@@ -14,7 +14,7 @@ from grabkit.contours.angles import even_out, strongest, thin
 from grabkit.contours.discs import WHOLE, half_disc_gradients, sharpen
 from grabkit.contours.spectral import spectral_gradients
 from grabkit.contours.textons import TEXTONS, textons
-from grabkit.maps.resample import Shrunk, resize
+from grabkit.maps.resample import Shrunk, resize, spread
 
 # The published weights. Rows are L, a, b and texture; columns are the discs below.
 _DISCS = (3, 1), (5, 1), (5, 2), (10, 2)  # The radius in cells, and a cell's side in pixels.
@@ -75,7 +75,7 @@ def gpb(image: io.Source | io.Photo, *, most_pixels: int = 250_000) -> np.ndarra
     colors = io.Photo.open(image).rgb8
     copy = Shrunk(colors.shape, most_pixels)
     strength, which = strongest(oriented_gpb(copy.means(colors)))
-    return even_out(thin(resize(strength, colors.shape[:2]), copy.spread(which)))
+    return even_out(thin(resize(strength, colors.shape[:2]), spread(which, copy.ys, copy.xs)))
 
 
 def oriented_gpb(image: np.ndarray) -> np.ndarray:

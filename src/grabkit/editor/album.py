@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from grabkit import Options, Photo, io, work
+from grabkit import Options, Photo, io
 from grabkit.editor.document import Document
+from grabkit.files import PHOTO_SUFFIXES, WORK_SUFFIX
 
 MOST_HELD = 3
-_SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|webp|tiff?|avif|hei[cf]|gif|bmp|p[bgnp]m|jp2|qoi)", re.I)
 _KEY_LENGTH = 16
 
 
@@ -145,21 +145,23 @@ def _photos_in(folder: Path) -> list[Path]:
         parts = re.split(r"([0-9]+)", path.name.casefold())
         return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
-    named = (path for path in sorted(folder.iterdir()) if _SUFFIXES.fullmatch(path.suffix))
+    named = (path for path in sorted(folder.iterdir()) if _is_photo(path))
     return sorted((path for path in named if path.name[0] != "." and path.is_file()), key=order)
+
+
+def _is_photo(path: Path) -> bool:
+    return path.suffix.lower() in PHOTO_SUFFIXES
 
 
 def _plain_name(name: str) -> str:
     """A name for a photo that every file system takes, and that leads nowhere else."""
     path = Path(re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ") or "photo")
-    stem, suffix = (
-        (path.stem, path.suffix) if _SUFFIXES.fullmatch(path.suffix) else (path.name, ".png")
-    )
+    stem, suffix = (path.stem, path.suffix) if _is_photo(path) else (path.name, ".png")
     return stem.encode(errors="replace")[:160].decode(errors="ignore") + suffix
 
 
 def _sidecar(photo: Path) -> Path:
-    return photo.with_name(photo.name + work.SUFFIX)
+    return photo.with_name(photo.name + WORK_SUFFIX)
 
 
 def _key_of(path: Path) -> str:

@@ -26,7 +26,7 @@ class Document:
         self.selection = Selection(photo, options=options)
         self._warnings: list[str] = []
         self._unsaved: str | None = None  # Why the last edit is not on the disk.
-        self._files = self._resume(places)
+        self._places, self._files = places, self._resume(places)
         self._checkpoint = self.selection.options.checkpoint or options.checkpoint
         self._cutout: Future[np.ndarray] | None = None
         self._revision = secrets.token_hex(4)
@@ -39,6 +39,8 @@ class Document:
         If "matte" is set, the page will want the cut-out next, so that is begun at once.
         """
         self.rest()
+        if not self._unsaved and any(file.changed() for file in self._files):
+            self._files = self._resume(self._places)  # Build on what another editor has saved.
         selection, made = self.selection, self.selection.edits
         ahead = len(made) - command.get("at", len(made))
         with suppress(NoObjectWarning):

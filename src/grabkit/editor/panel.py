@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict, fields
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from grabkit.options import FINISHING, RANGES, Options
+from grabkit.options import FINISHING, PRESETS, RANGES, Options
 
 
 def describe() -> dict[str, Any]:
@@ -30,11 +30,6 @@ def describe() -> dict[str, Any]:
 
 def _presets() -> list[dict[str, Any]]:
     """Each sets all that the cut depends on, and leaves the finishing alone."""
-    makers = {"default": Options} | {
-        name: getattr(Options, name)
-        for name, member in vars(Options).items()
-        if isinstance(member, classmethod)
-    }
     return [
         {
             "name": name,
@@ -45,7 +40,7 @@ def _presets() -> list[dict[str, Any]]:
                 if field not in (*FINISHING, "checkpoint")
             },
         }
-        for name, make in makers.items()
+        for name, make in PRESETS.items()
     ]
 
 

@@ -16,12 +16,11 @@ from typing import Any
 import numpy as np
 
 from grabkit import Photo, io
+from grabkit.maps.window import Window
 
 SIDE = 256
 _MOST_TILES = 64
 _ALPHA = np.uint32(0xFF000000)
-
-Window = tuple[slice, slice]
 
 
 def for_screen(photo: Photo) -> Photo:

@@ -20,9 +20,9 @@ from grabkit.engine.models import Models, model_colors
 from grabkit.engine.presence import stands_out
 from grabkit.engine.pyramid import descend
 from grabkit.engine.vote import vote
-from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
+from grabkit.maps.parts import dilate, drop_specks, parts_touching
 from grabkit.maps.smooth import blur
-from grabkit.maps.window import Window, extent, overlap, union
+from grabkit.maps.window import Window, bounds, extent, overlap, union
 from grabkit.options import Options
 
 VOTING_SIZE = 56  # Cells along the side of a square box.

@@ -12,8 +12,8 @@ from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, Level, Scene, p
 from grabkit.engine.method import Change, Marks
 from grabkit.engine.pyramid import descend
 from grabkit.maps.distance import chamfer, geodesic
-from grabkit.maps.parts import bounds, dilate, parts_touching
-from grabkit.maps.window import Window, extent, overlap, union, within
+from grabkit.maps.parts import dilate, parts_touching
+from grabkit.maps.window import Window, bounds, extent, overlap, union, within
 from grabkit.options import Options
 
 

@@ -1,67 +1,72 @@
 """From the cut to what the user gets: finishing and matting, which never overrule a hint."""
 
+from functools import cached_property
+
 import numpy as np
 
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, MARKS, Level, Scene
 from grabkit.engine.marked import is_trimap
-from grabkit.io import Photo
-from grabkit.maps.parts import bounds
+from grabkit.io.edge import Edge
+from grabkit.maps.window import bounds, grown
 from grabkit.matting import finishing
 from grabkit.matting.soften import soften
+from grabkit.matting.tiles import Tiles
 from grabkit.options import Options
 
 
-def final_mask(scene: Scene, mask: np.ndarray, options: Options) -> np.ndarray:
-    """`mask` itself, if there is nothing to finish."""
-    tidy = _tidy(scene, mask, options)
-    return _obeying(scene, finishing.grow(tidy, options.grow)) if options.grow else tidy
+class Finished:
+    """What becomes of one `cut`. Each part is worked out when first read."""
 
+    def __init__(self, scene: Scene, cut: np.ndarray, options: Options, tiles: Tiles) -> None:
+        self._scene, self._cut, self._options, self._tiles = scene, cut, options, tiles
 
-class Matte:
-    """The soft edge of a mask. It keeps only the edge, and builds whole pictures on demand."""
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """The cut itself, if there is nothing to finish."""
+        if grow := self._options.grow:
+            return _obeying(self._scene.trimap, finishing.grow(self._tidy, grow))
+        return self._tidy
 
-    def __init__(self, scene: Scene, mask: np.ndarray, options: Options) -> None:
-        self._scene, self._options, self._mask = scene, options, _tidy(scene, mask, options)
+    @cached_property
+    def matte(self) -> tuple[np.ndarray, Edge]:
+        """The pixels that show at all, and those that show in part."""
+        scene, options = self._scene, self._options
         sure = _users_trimap(scene) if options.matting == "fine" else None
-        edge = soften(scene.image, self._mask, options.matting, sure)
-        self._edge = edge.only(scene.trimap.take(edge.pixels) == INSIDE)
+        edge = soften(scene.image, self._tidy, options.matting, sure, self._tiles)
+        shown, edge = edge.only(scene.trimap.take(edge.pixels) == INSIDE).over(self._tidy)
+        return self._moved(shown, edge) if options.grow or options.feather else (shown, edge)
 
-    def alpha(self) -> np.ndarray:
-        """(H, W) float32, or bool if all is hard."""
-        return self._finished(self._unfinished())
+    @cached_property
+    def _tidy(self) -> np.ndarray:
+        mask, trimap = self._cut, self._scene.trimap
+        if self._options.largest_part:
+            mask = finishing.largest_part(mask, trimap & FOREGROUND != 0)
+        if self._options.fill_holes:
+            mask = _obeying(trimap, finishing.fill_holes(mask, trimap & BACKGROUND != 0))
+        return mask
 
-    def foreground(self, photo: Photo) -> tuple[Photo, np.ndarray]:
-        """The photo with the object's own colours wherever it shows in part, and the alpha."""
-        before = self._unfinished()
-        alpha = self._finished(before)
-        if self._options.grow > 0:  # The user has asked for a rim of background.
-            return photo, alpha
-        photo = self._edge.recolored(photo)
-        if self._options.feather:
-            photo = finishing.borrowed_colors(before, alpha).recolored(photo)
-        return photo, alpha
-
-    def _unfinished(self) -> np.ndarray:
-        soft = self._edge.pixels.size or self._options.feather
-        return self._edge.opacity(self._mask) if soft else self._mask
-
-    def _finished(self, alpha: np.ndarray) -> np.ndarray:
-        grow, feather = self._options.grow, self._options.feather
-        if not (grow or feather):
-            return alpha
-        return _obeying(self._scene, finishing.feather(finishing.grow(alpha, grow), feather))
-
-
-def _tidy(scene: Scene, mask: np.ndarray, options: Options) -> np.ndarray:
-    if options.largest_part:
-        mask = finishing.largest_part(mask, scene.trimap & FOREGROUND != 0)
-    if options.fill_holes:
-        mask = _obeying(scene, finishing.fill_holes(mask, scene.trimap & BACKGROUND != 0))
-    return mask
+    def _moved(self, shown: np.ndarray, edge: Edge) -> tuple[np.ndarray, Edge]:
+        """The matte after growing and feathering."""
+        grow, feather, width = self._options.grow, self._options.feather, shown.shape[1]
+        if not (found := bounds(shown)):
+            return shown, edge
+        window = grown(found, max(grow, 0) + 3.5 * feather + 2, shown.shape)
+        alpha = shown[window].astype(np.float32)
+        alpha[edge.places(window, width)] = edge.alpha
+        alpha = finishing.feather(finishing.grow(alpha, grow), feather)
+        alpha = _obeying(self._scene.trimap[window], alpha)
+        result = np.zeros(shown.shape, bool)
+        result[window] = alpha > 0
+        soft = np.flatnonzero(result[window] & (alpha < 1))
+        if grow > 0:  # The user has asked for a rim of background.
+            return result, Edge(soft, alpha.take(soft), soft).placed(window, width)
+        # Each takes the clean colour of the nearest pixel that showed before.
+        nearest = finishing.nearest_in(shown[window], soft)
+        return result, Edge(soft, alpha.take(soft), nearest).placed(window, width).through(edge)
 
 
-def _obeying(scene: Scene, field: np.ndarray) -> np.ndarray:
-    return np.where(scene.trimap == INSIDE, field, scene.trimap & FOREGROUND != 0)
+def _obeying(trimap: np.ndarray, field: np.ndarray) -> np.ndarray:
+    return np.where(trimap == INSIDE, field, trimap & FOREGROUND != 0)
 
 
 def _users_trimap(scene: Scene) -> np.ndarray | None:

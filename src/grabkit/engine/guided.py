@@ -10,9 +10,9 @@ from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.level import BACKGROUND, Guide, Level
 from grabkit.engine.start import sigmoid
 from grabkit.maps.distance import chamfer, geodesic
-from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.parts import dilate
 from grabkit.maps.resample import Shrunk, sample
-from grabkit.maps.window import Window
+from grabkit.maps.window import Window, bounds, whole
 
 _MOST_PIXELS = 2**20  # Of a rough mask. Finer detail comes from the photo.
 _SURE = 4.0  # The log odds of a rough mask's black and white.
@@ -62,7 +62,7 @@ def rough_guide(mask: np.ndarray, shape: tuple[int, ...]) -> Guide:
     """From probabilities as uint8, which cover a photo of `shape`."""
     chances = Shrunk(mask.shape, _MOST_PIXELS).averaged(mask) / np.float32(255)
     chances = chances.clip(*sigmoid(np.array([-_SURE, _SURE], "f")))
-    return Guide(np.s_[0 : shape[0], 0 : shape[1]], np.log(chances / (1 - chances)))
+    return Guide(whole(shape), np.log(chances / (1 - chances)))
 
 
 def weights_of(guide: Guide) -> Weights:
@@ -97,16 +97,14 @@ def guide_odds(guide: Guide, level: Level) -> np.ndarray:
 
 def guide_prior(guide: Guide, level: Level) -> np.ndarray:
     """A term for the gain that is weak along the guide's outline, and grows away from it."""
-    odds, weights = guide_odds(guide, level), weights_of(guide)
-    return weights.odds * odds + weights.depth * _depth(guide, level, odds)
+    return _terms(guide, level)[0]
 
 
 def guess_guided(edges: Edges, guide: Guide) -> np.ndarray:
     """`guide_prior`, and what the colours and edges near its outline say."""
     level, weights = edges.level, weights_of(guide)
-    odds = guide_odds(guide, level)
-    depth, inside = _depth(guide, level, odds), odds > 0
-    prior = weights.odds * odds + weights.depth * depth + weights.bias
+    prior, odds, depth = _terms(guide, level)
+    prior, inside = prior + weights.bias, odds > 0
     steps = edges.squares + 0.8 * edges.prominence + np.float32(0.05)
     if inside.any() and not inside.all():
         cores = depth >= min(1, depth.max()), depth <= max(-1, depth.min())
@@ -115,11 +113,8 @@ def guess_guided(edges: Edges, guide: Guide) -> np.ndarray:
         near, far = (geodesic(steps, core) + 0.5 for core in cores)
         prior += weights.geodesic * np.log(far / near).clip(-3, 3)
         guess, cells = prior > 0, np.arange(inside.size)
-        mixed = dilate(guess) & dilate(~guess)
-        means = side_colors(
-            level.image, guess + 2 * mixed.view(np.uint8), np.flatnonzero(dilate(mixed))
-        )
-        prior += weights.local * leaning(planar(level.image), means, cells, 22).reshape(odds.shape)
+        means = side_colors(level.image, guess, dilate(guess, 2) & dilate(~guess, 2))
+        prior += weights.local * leaning(planar(level.image), means, cells).reshape(odds.shape)
 
     for marks, sign in (level.foreground, 1), (level.trimap & BACKGROUND != 0, -1):
         if (against := marks & (sign * odds < 0)).any():
@@ -129,11 +124,14 @@ def guess_guided(edges: Edges, guide: Guide) -> np.ndarray:
     return prior
 
 
-def _depth(guide: Guide, level: Level, odds: np.ndarray) -> np.ndarray:
-    """The signed distance from the guide's outline, up to 6 doubts, as far as the guide is sure."""
+def _terms(guide: Guide, level: Level) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`guide_prior`, and the odds and the depth that it sums.
+
+    Depth is the signed distance from the outline, up to 6 doubts, as far as the guide is sure.
+    """
+    odds, weights = guide_odds(guide, level), weights_of(guide)
     rows, columns = (side.stop - side.start for side in guide.window)
-    doubt = np.sqrt(rows * columns) * max(
-        weights_of(guide).doubt / 100, 0.35 / np.sqrt(guide.odds.size)
-    )
+    doubt = np.sqrt(rows * columns) * max(weights.doubt / 100, 0.35 / np.sqrt(guide.odds.size))
     distance = np.where(odds > 0, chamfer(odds <= 0), chamfer(odds > 0)) - np.float32(0.5)
-    return np.minimum(distance * np.float32(level.cell / doubt), 6) * np.tanh(odds / 2)
+    depth = np.minimum(distance * np.float32(level.cell / doubt), 6) * np.tanh(odds / 2)
+    return weights.odds * odds + weights.depth * depth, odds, depth

@@ -7,9 +7,9 @@ import numpy as np
 
 from grabkit.color.palette import Palette
 from grabkit.maps.parts import dilate
-from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, sample
+from grabkit.maps.resample import PLAIN, cell_flags, cell_means, cell_roughness, sample, spread
 from grabkit.maps.smooth import blur
-from grabkit.maps.window import Window, extent, grown
+from grabkit.maps.window import Window, extent, grown, whole
 
 # The bits of a trimap. A pixel with none is outside the box, or transparent: sure background.
 # A mark overrules INSIDE but leaves it set, so that erasing the mark can bring it back.
@@ -62,7 +62,7 @@ class Level:
             for side, size in zip(window, scene.trimap.shape, strict=True)
         )
         self.shape = (self.ys.size - 1, self.xs.size - 1)
-        self.window = self.to_photo(np.s_[0 : self.shape[0], 0 : self.shape[1]])
+        self.window = self.to_photo(whole(self.shape))
 
     @classmethod
     def with_context(cls, scene: Scene, window: Window, size: int) -> "Level":
@@ -174,5 +174,5 @@ class Level:
 
     def as_pixels(self, field: np.ndarray, cells: Window) -> np.ndarray:
         """A window of a map of the cells, repeated over the pixels that it covers."""
-        heights, widths = np.diff(self.ys)[cells[0]], np.diff(self.xs)[cells[1]]
-        return field[cells].repeat(widths, axis=1).repeat(heights, axis=0)
+        rows, columns = (slice(side.start, side.stop + 1) for side in cells)
+        return spread(field[cells], self.ys[rows], self.xs[columns])

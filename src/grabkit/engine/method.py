@@ -23,6 +23,12 @@ class Result(NamedTuple):
     mask: np.ndarray  # Of the window.
     findings: Findings
 
+    def whole(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The mask of the whole photo."""
+        mask = np.zeros(shape, bool)
+        mask[self.window] = self.mask
+        return mask
+
 
 NOTHING = Result(np.s_[0:0, 0:0], np.zeros((0, 0), bool), Findings())
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from grabkit.engine.edges import on_outline, squared_steps
 from grabkit.engine.level import Level
-from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.parts import dilate
 from grabkit.maps.smooth import blur
+from grabkit.maps.window import bounds
 
 _RELIEF = 0.7  # Photos of things have more; noise, grass and gradients less.
 _SPECK_RELIEF = 2.0  # What a result needs that fills under a fiftieth of its box.

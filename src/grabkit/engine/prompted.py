@@ -9,8 +9,7 @@ from grabkit.engine.level import BACKGROUND, Guide, Level, Scene
 from grabkit.engine.method import Change, Findings, Marks, Method, Result
 from grabkit.engine.proposals import Judge, with_holes
 from grabkit.maps.distance import chamfer
-from grabkit.maps.parts import bounds
-from grabkit.maps.window import Window
+from grabkit.maps.window import Window, bounds, whole
 from grabkit.options import Options
 from grabkit.priors.network import SIDE, Network
 
@@ -27,8 +26,7 @@ class Prompted:
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
         plain = CoarseToFine(Options()).first_cut(scene, box, boxed=boxed)
-        by_color = np.zeros(scene.trimap.shape, bool)
-        by_color[plain.window] = plain.mask
+        by_color = plain.whole(scene.trimap.shape)
         level = Level.with_context(scene, box, _SIZE)
         prompt: Window | None = box
         if not boxed and by_color[box].size == by_color.size:  # Only marks say where, if anything.
@@ -40,10 +38,10 @@ class Prompted:
         return result._replace(findings=result.findings._replace(guide=guide))
 
     def correct(self, scene: Scene, mask: np.ndarray, marks: Marks, findings: Findings) -> Change:
-        return self._method.correct(scene._replace(guide=findings.guide), mask, marks, findings)
+        return self._method.correct(_guided(scene, findings), mask, marks, findings)
 
     def refine(self, scene: Scene, box: Window, mask: np.ndarray, findings: Findings) -> Result:
-        result = self._method.refine(scene._replace(guide=findings.guide), box, mask, findings)
+        result = self._method.refine(_guided(scene, findings), box, mask, findings)
         return result._replace(findings=result.findings._replace(guide=findings.guide))
 
     def _guide(self, level: Level, box: Window | None, by_color: np.ndarray) -> Guide | None:
@@ -72,12 +70,17 @@ class Prompted:
         return with_holes(best, by_color)
 
 
+def _guided(scene: Scene, findings: Findings) -> Scene:
+    """Saved work lacks the network's guide, but may have a rough mask."""
+    return scene._replace(guide=findings.guide or scene.guide)
+
+
 def crop_round(box: Window, shape: tuple[int, ...]) -> Window:
     """The whole photo, or for a small box in a large one, a tile that nearby boxes can share."""
     longest = max(side.stop - side.start for side in box)
     tile = SIDE * 2 ** max(math.ceil(math.log2(_ROOM * longest / SIDE)), 0)
     if tile > 0.7 * max(shape):
-        return np.s_[0 : shape[0], 0 : shape[1]]
+        return whole(shape)
     spans = []
     for side, size in zip(box, shape, strict=True):
         start = round((side.start + side.stop - tile) / 2 / (tile // 4)) * (tile // 4)

@@ -5,9 +5,9 @@ import numpy as np
 from grabkit.engine.guided import guide_odds
 from grabkit.engine.level import BACKGROUND, Guide, Level
 from grabkit.maps.distance import chamfer
-from grabkit.maps.parts import bounds, dilate, parts_touching
+from grabkit.maps.parts import dilate, parts_touching
 from grabkit.maps.resample import Shrunk, resize
-from grabkit.maps.window import Window, extent
+from grabkit.maps.window import Window, bounds, extent
 from grabkit.matting.finishing import fill_holes
 
 # What adds to a proposal's score, which starts as the IoU that the network expects of it.

@@ -14,8 +14,8 @@ from grabkit.engine.level import FOREGROUND, INSIDE, MARKS, Level, Scene, paint
 from grabkit.engine.method import Change, Findings, Marks, Result
 from grabkit.engine.models import Models, model_colors
 from grabkit.engine.pyramid import descend
-from grabkit.maps.parts import bounds, dilate
-from grabkit.maps.window import Window, extent
+from grabkit.maps.parts import dilate
+from grabkit.maps.window import Window, bounds, extent, whole
 from grabkit.options import Options
 
 MOST_PIXELS = 40_000_000  # At about 100 bytes each.
@@ -46,7 +46,7 @@ def contrast_graph(image: np.ndarray, free: np.ndarray, options: Options) -> Gra
         alike = likeness(differences(image, pixels), mean_difference(image))
         if options.affinity == "gpb" and (box := bounds(free)):
             scene = Scene(image, free.view(np.uint8))
-            strength = Contours(scene, box).at(Level(scene, _whole(image), 1), pixels)
+            strength = Contours(scene, box).at(Level(scene, whole(image.shape), 1), pixels)
             alike += np.float32(_OFF_CONTOUR)
             alike *= np.exp(strength / np.float32(-_CONTOUR))
         return alike
@@ -72,7 +72,7 @@ class Published:
             raise ValueError(f"{problem}; use the default options")
         self._image, self._options = image, options
         self._colors = model_colors(image, options)
-        self._whole = _whole(image)
+        self._whole = whole(image.shape)
         self._kept: tuple[np.ndarray, Graph] | None = None
 
     def first_cut(self, scene: Scene, box: Window, *, boxed: bool) -> Result:
@@ -147,8 +147,8 @@ class PublishedDense:
         return self._run(level, (level.share_of(mask) >= 0.5) & level.free | level.foreground)
 
     def _level(self, scene: Scene) -> Level:
-        whole = _whole(scene.image)
-        return Level(scene, whole, extent(whole) / _DENSE_SIZE)
+        window = whole(scene.image.shape)
+        return Level(scene, window, extent(window) / _DENSE_SIZE)
 
     def _run(self, level: Level, labels: np.ndarray) -> Result:
         options = self._options
@@ -164,10 +164,6 @@ class PublishedDense:
             fitted=True,
         )
         return Result(*descend(level, labels, models, options), Findings(models, energies))
-
-
-def _whole(image: np.ndarray) -> Window:
-    return np.s_[0 : image.shape[0], 0 : image.shape[1]]
 
 
 def _first_labels(level: Level) -> np.ndarray:

@@ -11,9 +11,9 @@ from grabkit.color.local import leaning, side_colors
 from grabkit.engine.graph import Graph
 from grabkit.engine.level import Level
 from grabkit.engine.models import Models, model_colors
-from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.parts import dilate
 from grabkit.maps.resample import interpolate
-from grabkit.maps.window import Window
+from grabkit.maps.window import Window, bounds
 from grabkit.options import Options
 
 _RATIO = 4.0  # The most that one level is finer than the last.
@@ -32,7 +32,6 @@ _LOCAL = 2.0
 _PRIOR = 4.23
 
 _COLOR_LIMIT = 6.0
-_LOCAL_NOISE = 22.0
 _SHARP = 0.36
 
 
@@ -79,9 +78,7 @@ def _cut_band(
     nodes = fine.image.reshape(-1, 3).take(graph.pixels, axis=0)
     row, column = np.divmod(graph.pixels.astype(np.uint32), np.uint32(fine.shape[1]))
     parents = rows.take(row) * coarse.shape[1] + columns.take(column)
-    mixed = dilate(rough) & dilate(~rough)
-    means = side_colors(coarse.image, rough + 2 * mixed.view(np.uint8), np.flatnonzero(near))
-    gain = _LOCAL * leaning(planar(nodes), means, parents, _LOCAL_NOISE)
+    gain = _LOCAL * leaning(planar(nodes), side_colors(coarse.image, rough, near), parents)
     gain += _PRIOR * interpolate(depth, y, x, graph.pixels)
     if models:
         gain += _COLOR * models.gain(model_colors(nodes, options)).clip(-_COLOR_LIMIT, _COLOR_LIMIT)

@@ -12,8 +12,8 @@ from grabkit.engine.published import Published, PublishedDense
 from grabkit.engine.start import sigmoid
 from grabkit.hints import Box
 from grabkit.maps.draw import draw_polygon
-from grabkit.maps.parts import bounds, dilate, parts_touching
-from grabkit.maps.window import Window, overlap, within
+from grabkit.maps.parts import dilate, parts_touching
+from grabkit.maps.window import Window, bounds, overlap, placed, within
 from grabkit.options import Options
 
 
@@ -118,13 +118,7 @@ def _box_window(scene: Scene, enclosure: Enclose) -> Window:
 def _possible(trimap: np.ndarray, window: Window = np.s_[0:, 0:]) -> Window | None:
     """The bounds of all that may be foreground, which is known to lie in `window`."""
     found = bounds(trimap[window] - np.uint8(1) < BACKGROUND - 1)  # Not 0, and not marked so.
-    if not found:
-        return None
-    rows, columns = (
-        slice(side.start + outer.start, side.stop + outer.start)
-        for side, outer in zip(found, window, strict=True)
-    )
-    return rows, columns
+    return found and placed(found, window)
 
 
 def _boxed(enclosure: Enclose, trimap: np.ndarray, box: Window) -> bool:
@@ -135,6 +129,4 @@ def _boxed(enclosure: Enclose, trimap: np.ndarray, box: Window) -> bool:
 
 
 def _whole(scene: Scene, result: Result) -> Change:
-    mask = np.zeros(scene.trimap.shape, bool)
-    mask[result.window] = result.mask
-    return Change(np.s_[:, :], mask, scene.trimap)
+    return Change(np.s_[:, :], result.whole(scene.trimap.shape), scene.trimap)

@@ -14,8 +14,9 @@ from grabkit.color.gmm import Mixture
 from grabkit.engine.edges import Edges
 from grabkit.engine.level import Level
 from grabkit.maps.distance import barrier, geodesic
-from grabkit.maps.parts import bounds, dilate
+from grabkit.maps.parts import dilate
 from grabkit.maps.smooth import blur
+from grabkit.maps.window import bounds
 
 
 class Weights(NamedTuple):

@@ -12,7 +12,8 @@ from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.level import Level
 from grabkit.engine.models import Models, model_colors
 from grabkit.engine.start import top_share
-from grabkit.maps.parts import bounds, dilate, drop_specks
+from grabkit.maps.parts import dilate, drop_specks
+from grabkit.maps.window import bounds
 from grabkit.options import Options
 
 _SHIFTS = np.array([-1.9, -0.95, 0, 0.95], np.float32)  # Added to the guess: a candidate each.

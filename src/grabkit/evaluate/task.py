@@ -9,6 +9,7 @@ import grabkit
 from grabkit.evaluate.folder import Case
 from grabkit.evaluate.method import Hints
 from grabkit.io import read_trimap
+from grabkit.maps.window import bounds, whole
 
 HintKind = Literal["box", "tight", "polygon", "lasso", "scribbles", "none"]
 POLYGON_MARGIN = 10
@@ -69,8 +70,8 @@ class Task:
 
 
 def _bounds(mask: np.ndarray) -> grabkit.Box:
-    xs, ys = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (0, 1))
-    return grabkit.Box(xs[0], ys[0], xs[-1] + 1, ys[-1] + 1)
+    rows, columns = bounds(mask) or whole(mask.shape)
+    return grabkit.Box(columns.start, rows.start, columns.stop, rows.stop)
 
 
 def _grown_hull(mask: np.ndarray) -> list[tuple[float, float]]:

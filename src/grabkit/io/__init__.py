@@ -6,9 +6,8 @@ from grabkit.io.masks import read_mask
 from grabkit.io.photo import Photo
 from grabkit.io.preview import preview, preview_jpeg
 from grabkit.io.read import Source
-from grabkit.io.render import combined_alpha, cutout, overlay
+from grabkit.io.render import Layer
 from grabkit.io.write import (
-    KINDS,
     check_output,
     eight_bit,
     encode,
@@ -18,16 +17,13 @@ from grabkit.io.write import (
 )
 
 __all__ = [
-    "KINDS",
     "Background",
+    "Layer",
     "Photo",
     "Source",
     "check_output",
-    "combined_alpha",
-    "cutout",
     "eight_bit",
     "encode",
-    "overlay",
     "preview",
     "preview_jpeg",
     "read_marks",

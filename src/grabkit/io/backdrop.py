@@ -12,7 +12,7 @@ from grabkit.io import profiles, vips
 from grabkit.io.depth import reduce_depth
 from grabkit.io.photo import Photo
 from grabkit.io.read import Source
-from grabkit.io.render import flatten
+from grabkit.io.render import Layer
 
 Background: TypeAlias = "Source | Photo | Sequence[int]"
 
@@ -44,14 +44,14 @@ def open_backdrop(background: Background) -> Photo:
     return Photo(levels.astype(np.uint8).reshape(1, 1, 3))
 
 
-def fit_backdrop(backdrop: Photo, photo: Photo) -> np.ndarray:
-    """Return uint8 colours in the photo's profile: (1, 1, C) for a colour, else (H, W, C)."""
+def fit_backdrop(backdrop: Photo, size: tuple[int, ...], profile: bytes | None) -> np.ndarray:
+    """Return uint8 colours in `profile`: (1, 1, C) for a colour, else of this (H, W)."""
     pixels = reduce_depth(backdrop.pixels, backdrop.transparent, np.uint8, faithful=True)
     if backdrop.alpha is not None:
         white = np.full((1, 1, pixels.shape[2]), 255, np.uint8)
-        pixels = flatten(Photo(pixels, backdrop.alpha), np.ones(pixels.shape[:2], bool), white)
-    if pixels.shape[:2] not in ((1, 1), (photo.height, photo.width)):
-        pixels = vips.cover(pixels, photo.height, photo.width)
-    if backdrop.profile == photo.profile and pixels.shape[2] == 3:
+        pixels = Layer.of(Photo(pixels, backdrop.alpha)).flattened(white)
+    if pixels.shape[:2] not in ((1, 1), size):
+        pixels = vips.cover(pixels, *size)
+    if backdrop.profile == profile and pixels.shape[2] == 3:
         return pixels
-    return profiles.convert(pixels, backdrop.profile, photo.profile)
+    return profiles.convert(pixels, backdrop.profile, profile)

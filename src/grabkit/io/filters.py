@@ -3,12 +3,12 @@
 import numpy as np
 
 
-def dilate(values: np.ndarray, radius: int) -> np.ndarray:
+def local_maximum(values: np.ndarray, radius: int) -> np.ndarray:
     """Return the maximum of (H, W) `values` over a square of side ``2 * radius + 1``.
 
     Examples
     --------
-    >>> dilate(np.array([[0, 0, 0, 7, 0, 0, 0]]), 2)
+    >>> local_maximum(np.array([[0, 0, 0, 7, 0, 0, 0]]), 2)
     array([[0, 7, 7, 7, 7, 7, 0]])
     """
     result = values.copy()

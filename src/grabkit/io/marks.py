@@ -6,7 +6,7 @@ import numpy as np
 
 from grabkit.io.arrays import split_alpha, strips
 from grabkit.io.depth import rescale
-from grabkit.io.filters import dilate
+from grabkit.io.filters import local_maximum
 from grabkit.io.read import Source, is_path, read
 
 _RINGING = 15  # How far JPEG artefacts reach from an edge: to the end of a 16 x 16 block.
@@ -132,7 +132,7 @@ def _to_bytes(values: np.ndarray, label: str) -> np.ndarray:
 def _strokes(strength: np.ndarray) -> np.ndarray:
     """Keep what is at least half as strong as the paint nearby: no soft fringe, no ringing."""
     floor = max(1, min(_FAINT, int(strength.max()) // 2))
-    return (strength > dilate(strength, _RINGING) // 2) & (strength >= floor)
+    return (strength > local_maximum(strength, _RINGING) // 2) & (strength >= floor)
 
 
 def _ground(colours: np.ndarray, name: str) -> np.ndarray:
@@ -183,7 +183,7 @@ def _is_plateau(grey: np.ndarray, counts: np.ndarray, level: int) -> bool:
     )
     if here <= 2 * (below + above):
         return False
-    return not dilate((grey < level - _FLAT) | (grey > level + _FLAT), 1).all()
+    return not local_maximum((grey < level - _FLAT) | (grey > level + _FLAT), 1).all()
 
 
 def _split_trimap(grey: np.ndarray, label: str = "the marks") -> tuple[np.ndarray, np.ndarray]:
@@ -203,9 +203,10 @@ def _split_trimap(grey: np.ndarray, label: str = "the marks") -> tuple[np.ndarra
         )
     light, dark = grey > (unknown + 255) // 2, grey < (floor + unknown) // 2
     # Ringing overshoots beside a stroke of the other kind, so there only clear values count.
-    foreground = light & ((grey > (unknown + 3 * 255) // 4) | ~dilate(dark, _RINGING))
-    foreground &= (grey == 255) | ~dilate(dark, 2)
-    return foreground, dark & ((grey < (3 * floor + unknown) // 4) | ~dilate(light, _RINGING))
+    foreground = light & ((grey > (unknown + 3 * 255) // 4) | ~local_maximum(dark, _RINGING))
+    foreground &= (grey == 255) | ~local_maximum(dark, 2)
+    background = dark & ((grey < (3 * floor + unknown) // 4) | ~local_maximum(light, _RINGING))
+    return foreground, background
 
 
 def _across_channels(colours: np.ndarray, combine: np.ufunc = np.maximum) -> np.ndarray:

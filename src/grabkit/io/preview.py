@@ -7,7 +7,7 @@ import numpy as np
 from grabkit.io import profiles
 from grabkit.io.arrays import copy_channels
 from grabkit.io.photo import Photo
-from grabkit.io.render import Window
+from grabkit.maps.window import Window
 
 
 def preview(photo: Photo, window: Window, step: int) -> np.ndarray:

@@ -1,128 +1,153 @@
-"""Turn a photo and an alpha into pictures. `alpha` is (H, W) bool, or float in 0..1."""
+"""Turn a photo and what is selected of it into pictures."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from grabkit._threads import in_parts
 from grabkit.io.arrays import copy_channels, strips
 from grabkit.io.depth import full_scale, rescale
-from grabkit.io.filters import dilate
+from grabkit.io.edge import NO_EDGE, Edge
+from grabkit.io.filters import local_maximum
 from grabkit.io.photo import Photo
-
-Window = tuple[slice, slice]
+from grabkit.maps.window import Window, bounds, grown, whole
 
 _TINT = (20, 40, 110)
 _OUTLINE = (255, 220, 0)
+_GRAIN = 16  # Strips that make a thread worth starting.
 
 
-def check_alpha(photo: Photo, alpha: np.ndarray) -> None:
-    if alpha.shape != (photo.height, photo.width):
-        raise ValueError(
-            f"alpha has shape {alpha.shape} but the photo {(photo.height, photo.width)}; "
-            "use the mask that was made for this photo"
-        )
-    if alpha.dtype != bool and not (alpha.min() >= 0 and alpha.max() <= 1):
-        raise ValueError("alpha has values outside 0..1; pass a bool mask, or divide by 255")
+class Layer(NamedTuple):
+    """The pixels of `photo` in `mask`: wholly, or if they are on the `edge`, in part.
 
-
-def bounds(alpha: np.ndarray, margin: int = 0) -> Window | None:
-    """Return the rows and columns within `margin` of anything that is not zero, if there is any."""
-    rows = np.flatnonzero(alpha.any(axis=1))
-    if not rows.size:
-        return None
-    cols = np.flatnonzero(alpha[rows[0] : rows[-1] + 1].any(axis=0))
-    return (
-        slice(max(0, int(rows[0]) - margin), int(rows[-1]) + 1 + margin),
-        slice(max(0, int(cols[0]) - margin), int(cols[-1]) + 1 + margin),
-    )
-
-
-def combined_alpha(photo: Photo, alpha: np.ndarray) -> np.ndarray:
-    """Return `alpha` times the photo's own alpha, as (H, W) float32 in 0..1."""
-    check_alpha(photo, alpha)
-    combined = alpha.astype(np.float32)
-    if photo.alpha is not None:
-        combined *= photo.alpha
-        combined /= _opaque(photo.alpha.dtype)
-    return combined
-
-
-def alpha_channel(photo: Photo, alpha: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Return the combined alpha on the scale of `dtype`."""
-    if alpha.dtype == bool and photo.alpha is None:
-        return alpha * dtype.type(_opaque(dtype))
-    if alpha.dtype == bool and photo.alpha is not None and photo.alpha.dtype == dtype:
-        return alpha * photo.alpha
-    return rescale(combined_alpha(photo, alpha), _opaque(dtype), dtype)
-
-
-def cutout(photo: Photo, alpha: np.ndarray) -> np.ndarray:
-    """Return (H, W, 4) RGBA at the photo's depth: straight alpha, and no colour where it is 0.
-
-    Examples
-    --------
-    >>> cutout(Photo.open(np.array([[50, 200]], np.uint8)), np.array([[False, True]]))
-    array([[[  0,   0,   0,   0],
-            [200, 200, 200, 255]]], dtype=uint8)
+    Each picture is made of the whole mask as if it were hard, and then of the edge alone.
     """
-    check_alpha(photo, alpha)
-    result = np.zeros((photo.height, photo.width, 4), photo.pixels.dtype)
-    window = bounds(alpha)
-    if window is None:
+
+    photo: Photo
+    mask: np.ndarray  # (H, W) bool
+    edge: Edge = NO_EDGE
+
+    @classmethod
+    def of(cls, photo: Photo) -> "Layer":
+        """All of `photo`."""
+        return cls(photo, np.ones((photo.height, photo.width), bool))
+
+    def without(self, pixels: np.ndarray) -> "Layer":
+        if pixels.shape != self.mask.shape or pixels.dtype != bool:
+            raise ValueError(f"give the pixels to leave out as {self.mask.shape} bool")
+        kept = ~pixels.take(self.edge.pixels)
+        return Layer(self.photo, self.mask & ~pixels, self.edge.only(kept))
+
+    def visible(self) -> np.ndarray:
+        """The mask, without what is transparent in the photo."""
+        hidden = self.photo.transparent
+        return self.mask if hidden is None else self.mask & ~hidden
+
+    def opacity(self, dtype: type = np.float32, window: Window | None = None) -> np.ndarray:
+        """(H, W) on the scale of `dtype`: the matte, times the photo's own alpha."""
+        return self._picture(window, lambda photo, alpha, _: _opacity(photo, alpha, dtype))
+
+    def cutout(self, window: Window | None = None) -> np.ndarray:
+        """(H, W, 4) RGBA at the photo's depth: straight alpha, and no colour where it is 0.
+
+        Examples
+        --------
+        >>> Layer(Photo.open(np.array([[50, 200]], np.uint8)), np.array([[False, True]])).cutout()
+        array([[[  0,   0,   0,   0],
+                [200, 200, 200, 255]]], dtype=uint8)
+        """
+        return self._picture(window, lambda photo, alpha, _: _cutout(photo, alpha))
+
+    def flattened(self, backdrop: np.ndarray, window: Window | None = None) -> np.ndarray:
+        """On `backdrop`: uint8 in the photo's profile, of the window's size or (1, 1, C)."""
+        depth, size = self.photo.pixels.dtype, self.mask[window or ...].shape
+        backdrop = rescale(backdrop, full_scale(self.photo.pixels) / 255, depth)
+        behind = np.broadcast_to(backdrop, (*size, backdrop.shape[2]))
+        return self._picture(window, lambda photo, alpha, at: _flattened(photo, alpha, behind[at]))
+
+    def overlay(self) -> np.ndarray:
+        """(H, W, 3) uint8: the mask as it is, outlined, and the rest tinted blue."""
+        result = self.photo.rgb8 // 3
+        result += np.full((self.photo.width, 3), _TINT, np.uint8)  # A row makes the loop long.
+        thickness = 1 + max(self.mask.shape) // 1000
+        if found := bounds(inside := self.visible()):
+            window = grown(found, thickness, inside.shape)
+            inside, part = inside[window], result[window]
+            part[...] = _flattened(Photo(self.photo.rgb8[window]), inside, part)
+            outline = np.flatnonzero(local_maximum(inside, thickness) & ~inside)
+            part[np.divmod(outline, part.shape[1])] = _OUTLINE
         return result
-    opacity = alpha_channel(cropped(photo, window), alpha[window], result.dtype)
-    pixels, target = photo.pixels[window], result[window]
-    # One wide integer a pixel is cleared several times faster than four narrow ones.
-    words: np.ndarray = target.view(np.uint32 if result.dtype == np.uint8 else np.uint64)
-    for rows in strips(target):
-        copy_channels(pixels[rows], target[rows, :, :3])
-        target[rows, :, 3] = opacity[rows]
-        words[rows] *= opacity[rows, :, None] != 0
+
+    def _picture(
+        self, window: Window | None, make: Callable[[Photo, np.ndarray, tuple], np.ndarray]
+    ) -> np.ndarray:
+        """`make` gets pixels, their alpha, and their places in `window`, which holds the edge."""
+        window = window or whole(self.mask.shape)
+        result = make(_cropped(self.photo, window), self.mask[window], ())
+        if self.edge.pixels.size:
+            places = self.edge.places(window, self.photo.width)
+            result[places] = make(self.edge.strip(self.photo), self.edge.alpha[None], places)
+        return result
+
+
+# Below, `alpha` is bool, or float in 0..1.
+
+
+def _opacity(photo: Photo, alpha: np.ndarray, dtype: type) -> np.ndarray:
+    if alpha.dtype == bool and photo.alpha is None:
+        return alpha * dtype(_opaque(dtype))
+    if photo.alpha is None:
+        return rescale(alpha, _opaque(dtype), dtype)
+    return rescale(alpha * photo.alpha, _opaque(dtype) / _opaque(photo.alpha.dtype), dtype)
+
+
+def _cutout(photo: Photo, alpha: np.ndarray) -> np.ndarray:
+    result = np.zeros((*alpha.shape, 4), photo.pixels.dtype)
+
+    def fill(rows: slice) -> None:
+        if found := bounds(alpha[rows]):
+            window = rows, found[1]
+            target = result[window]
+            opacity = _opacity(_cropped(photo, window), alpha[window], result.dtype.type)
+            copy_channels(photo.pixels[window], target[..., :3])
+            target[..., 3] = opacity
+            # One wide integer a pixel is cleared several times faster than four narrow ones.
+            words: np.ndarray = target.view(np.uint32 if result.dtype == np.uint8 else np.uint64)
+            words *= opacity[..., None] != 0
+
+    _by_strips(fill, result)
     return result
 
 
-def flatten(photo: Photo, alpha: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
-    """Lay the object over `backdrop`: uint8, (H, W, C) or (1, 1, C), in the photo's profile."""
-    pixels = photo.pixels
-    backdrop = rescale(backdrop, full_scale(pixels) / 255, pixels.dtype)
-    result = np.empty((photo.height, photo.width, backdrop.shape[2]), pixels.dtype)
-    copy_channels(backdrop, result)
-    for rows in strips(result):
+def _flattened(photo: Photo, alpha: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
+    """`backdrop` has the size and the type of the photo's pixels."""
+    result = np.empty(backdrop.shape, backdrop.dtype)
+
+    def fill(rows: slice) -> None:
+        part, target = _cropped(photo, np.s_[rows, :]), result[rows]
         if alpha.dtype == bool and photo.alpha is None:
-            for channel, plane in enumerate(np.moveaxis(result[rows], 2, 0)):
-                np.copyto(plane, pixels[rows, :, channel % pixels.shape[2]], where=alpha[rows])
+            copy_channels(backdrop[rows], target)
+            for channel, plane in enumerate(np.moveaxis(target, 2, 0)):
+                source = part.pixels[..., channel % part.pixels.shape[2]]
+                np.copyto(plane, source, where=alpha[rows])
         else:
-            weight = combined_alpha(cropped(photo, (rows, slice(None))), alpha[rows])[..., None]
-            mixed = pixels[rows] * weight + result[rows] * (1 - weight)
-            result[rows] = rescale(mixed, 1, result.dtype)
+            weight = _opacity(part, alpha[rows], np.float32)[..., None]
+            mixed = part.pixels * weight + backdrop[rows] * (1 - weight)
+            target[...] = rescale(mixed, 1, result.dtype)
+
+    _by_strips(fill, result)
     return result
 
 
-def overlay(photo: Photo, alpha: np.ndarray) -> np.ndarray:
-    """Return (H, W, 3) uint8: the object as it is, outlined, and the background tinted blue."""
-    check_alpha(photo, alpha)
-    result = photo.rgb8 // 3
-    result += np.full((photo.width, 3), _TINT, np.uint8)  # A whole row, so that the loop is long.
-    thickness = 1 + max(alpha.shape) // 1000
-    if window := bounds(alpha, thickness):
-        inside, part = hard_mask(cropped(photo, window), alpha[window]), result[window]
-        shown = inside if alpha.dtype == bool else alpha[window]
-        part[...] = flatten(Photo(photo.rgb8[window]), shown, part)
-        part[np.divmod(np.flatnonzero(dilate(inside, thickness) & ~inside), part.shape[1])] = (
-            _OUTLINE
-        )
-    return result
+def _by_strips(fill: Callable[[slice], None], picture: np.ndarray) -> None:
+    parts = strips(picture)
+    in_parts(lambda start, stop: list(map(fill, parts[start:stop])), len(parts), grain=_GRAIN)
 
 
-def hard_mask(photo: Photo, alpha: np.ndarray) -> np.ndarray:
-    """Return the pixels that are at least half selected and not transparent in the photo."""
-    mask = alpha if alpha.dtype == bool else alpha >= 0.5
-    return mask if photo.transparent is None else mask & ~photo.transparent
+def _cropped(photo: Photo, window: Window) -> Photo:
+    return Photo(photo.pixels[window], None if photo.alpha is None else photo.alpha[window])
 
 
-def cropped(photo: Photo, window: Window) -> Photo:
-    """Return a view of part of `photo`."""
-    alpha = None if photo.alpha is None else photo.alpha[window]
-    return Photo(photo.pixels[window], alpha, photo.profile, photo.path)
-
-
-def _opaque(dtype: np.dtype) -> int:
-    return np.iinfo(dtype).max if dtype.kind == "u" else 1
+def _opaque(dtype: np.dtype | type) -> int:
+    return np.iinfo(dtype).max if np.dtype(dtype).kind == "u" else 1

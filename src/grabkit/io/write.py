@@ -7,16 +7,17 @@ import shutil
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from grabkit.io import profiles, render, vips
+from grabkit.files import Kind
+from grabkit.io import profiles, vips
 from grabkit.io.backdrop import WHITE, Background, fit_backdrop, open_backdrop
 from grabkit.io.depth import full_scale, reduce_depth, rescale
 from grabkit.io.photo import Photo
-
-KINDS = ("cutout", "mask", "alpha", "overlay")
+from grabkit.io.render import Layer
+from grabkit.maps.window import bounds, grown, whole
 
 
 class Format(NamedTuple):
@@ -58,19 +59,17 @@ def check_output(
 
 
 def save(
-    photo: Photo,
-    alpha: np.ndarray,
+    layer: Layer,
     path: str | os.PathLike[str],
     *,
     kind: str = "cutout",
     background: Background | None = None,
     crop: int | None = None,
 ) -> None:
-    """Write the part of `photo` that `alpha` selects, in the format that the suffix names.
+    """Write a picture of `layer`, in the format that the suffix names.
 
     Parameters
     ----------
-    alpha : (H, W) bool array, or float array in 0..1
     kind : "cutout", "mask", "alpha" or "overlay"
         The object alone; 0 and 255; its opacity in shades of grey; or a picture of the selection.
     background : colour or picture, optional
@@ -80,13 +79,12 @@ def save(
         Keep only this many pixels round the object, as far as the photo reaches.
     """
     path = Path(path)
-    format, backdrop = _prepare(path, [photo.path], kind, background, crop)
-    write_bytes(_encode(photo, alpha, format, kind, backdrop, crop), path)
+    format, backdrop = _prepare(path, [layer.photo.path], kind, background, crop)
+    write_bytes(_encode(layer, format, kind, backdrop, crop), path)
 
 
 def encode(
-    photo: Photo,
-    alpha: np.ndarray,
+    layer: Layer,
     suffix: str = ".png",
     *,
     kind: str = "cutout",
@@ -96,39 +94,37 @@ def encode(
     """Return what `save` would write to a file whose name ends in `suffix`."""
     _check_request(kind, background, crop)
     backdrop = None if background is None else open_backdrop(background)
-    return _encode(photo, alpha, _format_of(suffix, repr(suffix)), kind, backdrop, crop)
+    return _encode(layer, _format_of(suffix, repr(suffix)), kind, backdrop, crop)
 
 
 def _encode(
-    photo: Photo,
-    alpha: np.ndarray,
-    format: Format,
-    kind: str,
-    backdrop: Photo | None,
-    crop: int | None,
+    layer: Layer, format: Format, kind: str, backdrop: Photo | None, crop: int | None
 ) -> bytes:
-    render.check_alpha(photo, alpha)
-    window = (slice(None), slice(None))
+    photo, window = layer.photo, whole(layer.mask.shape)
     if crop is not None:
-        shown = alpha if photo.transparent is None else alpha * ~photo.transparent
-        if (found := render.bounds(shown, int(crop))) is None:
+        if not (found := bounds(layer.visible())):
             raise ValueError("the mask is empty, so there is nothing to crop to; leave out crop")
-        window = found
-    _check_fits(alpha[window].shape, format)
+        window = grown(found, int(crop), layer.mask.shape)
+    size = layer.mask[window].shape
+    _check_fits(size, format)
 
     profile = None
     if kind == "mask":
-        samples = render.hard_mask(photo, alpha)[window][..., None] * np.uint8(255)
+        samples = layer.visible()[window][..., None] * np.uint8(255)
     elif kind == "alpha":
-        depth = np.dtype(np.uint16 if photo.pixels.itemsize > 1 and format.bits > 8 else np.uint8)
-        samples = render.alpha_channel(photo, alpha, depth)[window][..., None]
+        deep = photo.pixels.itemsize > 1 and format.bits > 8
+        samples = layer.opacity(np.uint16 if deep else np.uint8, window)[..., None]
     elif kind == "overlay":
-        samples, profile = render.overlay(photo, alpha)[window], profiles.matching(photo.profile, 3)
+        samples, profile = layer.overlay()[window], profiles.matching(photo.profile, 3)
     else:
         if backdrop is None and format is _JPEG:
             backdrop = open_backdrop(WHITE)
-        photo = render.cropped(_storable(photo, format, backdrop), window)
-        samples, profile = _compose(photo, alpha[window], backdrop), photo.profile
+        layer = layer._replace(photo=_storable(photo, format, backdrop))
+        profile = layer.photo.profile
+        if backdrop:
+            samples = layer.flattened(fit_backdrop(backdrop, size, profile), window)
+        else:
+            samples = layer.cutout(window)[..., 2 if profiles.matching(profile, 1) else 0 :]
     return vips.encode(samples, profile, format.saver, **format.options)
 
 
@@ -137,7 +133,7 @@ def write_picture(array: np.ndarray, path: str | os.PathLike[str]) -> None:
     photo = Photo.open(array)
     format, _ = _prepare(Path(path), (), "cutout", None, None)
     if photo.alpha is not None:
-        save(photo, np.ones((photo.height, photo.width), bool), path)
+        save(Layer.of(photo), path)
     else:
         _check_fits(photo.pixels.shape[:2], format)
         pixels = _storable(photo, format, None).pixels
@@ -171,8 +167,8 @@ def _prepare(
 
 
 def _check_request(kind: str, background: Background | None, crop: int | None) -> None:
-    if kind not in KINDS:
-        raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(KINDS)}")
+    if kind not in get_args(Kind):
+        raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(get_args(Kind))}")
     if background is not None and kind != "cutout":
         raise ValueError(f"only a cutout can have a background; leave it out to save the {kind}")
     if crop is not None and (isinstance(crop, bool) or not isinstance(crop, Integral) or crop < 0):
@@ -211,13 +207,6 @@ def _storable(photo: Photo, format: Format, backdrop: Photo | None) -> Photo:
         if coloured or not format.grey:
             pixels, profile = profiles.grey_to_srgb(pixels, profile), None
     return Photo(pixels, alpha, profile)
-
-
-def _compose(photo: Photo, alpha: np.ndarray, backdrop: Photo | None) -> np.ndarray:
-    if backdrop is not None:
-        return render.flatten(photo, alpha, fit_backdrop(backdrop, photo))
-    rgba = render.cutout(photo, alpha)
-    return rgba[..., 2:] if profiles.matching(photo.profile, 1) else rgba
 
 
 def write_bytes(content: bytes, path: str | os.PathLike[str]) -> None:

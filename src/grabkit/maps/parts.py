@@ -3,7 +3,6 @@
 import numpy as np
 
 from grabkit._jit import kernel, step
-from grabkit.maps.window import Window
 
 
 def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
@@ -11,15 +10,6 @@ def dilate(mask: np.ndarray, steps: int = 1) -> np.ndarray:
     grown = np.zeros(mask.shape, bool)
     _dilate(np.ascontiguousarray(mask), steps, np.empty(mask.shape[1] + 2 * steps, bool), grown)
     return grown
-
-
-def bounds(mask: np.ndarray) -> Window | None:
-    """The rows and columns that hold all of `mask`, or None if it is empty."""
-    rows = np.flatnonzero(mask.any(axis=1))
-    if not rows.size:
-        return None
-    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
-    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
 
 
 def number_parts(mask: np.ndarray, *, corners: bool = True) -> tuple[np.ndarray, np.ndarray]:

@@ -33,9 +33,10 @@ class Shrunk:
         """The value at the middle of each cell."""
         return field[np.ix_(*((edges[1:] + edges[:-1]) // 2 for edges in (self.ys, self.xs)))]
 
-    def spread(self, field: np.ndarray) -> np.ndarray:
-        """A map of the cells, repeated over their pixels."""
-        return field.repeat(np.diff(self.xs), axis=1).repeat(np.diff(self.ys), axis=0)
+
+def spread(field: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
+    """A map of the cells, repeated over their pixels."""
+    return field.repeat(np.diff(xs), axis=1).repeat(np.diff(ys), axis=0)
 
 
 def cell_means(image: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:

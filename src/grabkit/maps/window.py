@@ -2,7 +2,22 @@
 
 import math
 
+import numpy as np
+
 Window = tuple[slice, slice]
+
+
+def whole(shape: tuple[int, ...]) -> Window:
+    return np.s_[0 : shape[0], 0 : shape[1]]
+
+
+def bounds(mask: np.ndarray) -> Window | None:
+    """The rows and columns that hold all that is not zero, or None if nothing is."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    if not rows.size:
+        return None
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
+    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
 
 
 def overlap(first: Window, second: Window) -> Window:
@@ -36,6 +51,14 @@ def within(inner: Window, outer: Window) -> Window:
     """`inner`, counted from the corner of `outer`."""
     rows, columns = (
         slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
+    )
+    return rows, columns
+
+
+def placed(inner: Window, outer: Window) -> Window:
+    """The reverse of `within`."""
+    rows, columns = (
+        slice(a.start + b.start, a.stop + b.start) for a, b in zip(inner, outer, strict=True)
     )
     return rows, columns
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from grabkit._threads import each
-from grabkit.matting.edge import NO_EDGE, Edge
+from grabkit.io.edge import NO_EDGE, Edge
+from grabkit.maps.window import Window
 from grabkit.matting.outline import Outlines
 from grabkit.matting.profile import fit_profile, soft_step
-from grabkit.matting.ribbon import Ribbon, blur_scale
+from grabkit.matting.ribbon import Ribbon
 from grabkit.matting.sides import SHARED, Sides
 
 # Which pixels of the ribbon are fair samples: at first by their depth, then by their alpha too.
@@ -17,18 +17,16 @@ _SPACINGS = 1.5, 1.3
 _CLOSE = 1.5  # Pixels this near the outline may be mixed, whatever the profile says.
 _LEEWAY = 0.3  # How far a pixel's own colour may move its alpha from the profile's, at a half.
 _FLOOR = 0.1  # What is left of that at 0 and 1, beside a quarter at a half.
-_NOISE = (
-    0.07  # The most alpha that is put down to noise, which would leave dust round a crisp edge.
-)
+_NOISE = 0.07  # The most alpha that is put down to noise, which would leave dust round an edge.
 _BLOCK = 2**13
 
 
-def border_matte(image: np.ndarray, mask: np.ndarray, most_scale: float) -> Edge:
-    """Soften the outlines of `mask`, in a ribbon at most `most_scale` times the paper's."""
+def border_matte(image: np.ndarray, mask: np.ndarray, scale: float, window: Window) -> Edge:
+    """Soften the outlines of `mask` within `window`, in a ribbon `scale` times the paper's."""
     outlines = Outlines.of(mask)
     if not outlines.real.any():
         return NO_EDGE
-    ribbon = Ribbon(mask, outlines, blur_scale(image, outlines, most_scale))
+    ribbon = Ribbon(mask, outlines, scale)
     distance = np.abs(ribbon.distances)
     deep = (ribbon.purity > _PURITY) & (distance > _DEPTH)
     offsets, widths = fit_profile(
@@ -40,15 +38,15 @@ def border_matte(image: np.ndarray, mask: np.ndarray, most_scale: float) -> Edge
     beyond = np.where(ribbon.inside, offsets, -offsets) - widths
     fair = (beyond > 0) & (distance > _DEPTH)
     sides = Sides.along(ribbon, image, mask, fair, _SPACINGS[1])
-    mixed = np.flatnonzero((alpha != ribbon.inside) | (distance < _CLOSE) & ~fair)
+    wanted = np.zeros(mask.shape, bool)
+    wanted[window] = True
+    unsure = (alpha != ribbon.inside) | (distance < _CLOSE) & ~fair
+    mixed = np.flatnonzero(unsure & wanted.take(ribbon.pixels))
     pixels, steps, alpha = ribbon.pixels[mixed], ribbon.steps[mixed], alpha[mixed]
     colors, donors = image.reshape(-1, 3), np.empty(mixed.size, np.intp)
-
-    def work(first: int) -> None:
+    for first in range(0, mixed.size, _BLOCK):
         some = np.s_[first : first + _BLOCK]
         alpha[some], donors[some] = _unmix(colors, pixels[some], steps[some], alpha[some], sides)
-
-    each(work, range(0, mixed.size, _BLOCK))
     return Edge(pixels, alpha, donors)
 
 

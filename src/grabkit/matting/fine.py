@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grabkit.matting.edge import NO_EDGE, Edge
+from grabkit.io.edge import NO_EDGE, Edge
 from grabkit.matting.laplacian import smooth_alpha
 from grabkit.matting.sampling import nearest_pairs, search
 

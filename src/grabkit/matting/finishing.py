@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from grabkit.maps.parts import bounds, dilate, drop_specks, parts_touching
+from grabkit.maps.parts import dilate, drop_specks, parts_touching
 from grabkit.maps.resample import Shrunk, resize
 from grabkit.maps.shifts import gaussian
-from grabkit.maps.window import grown
-from grabkit.matting.edge import NO_EDGE, Edge
+from grabkit.maps.window import bounds, grown
 
 
 def largest_part(mask: np.ndarray, keep: np.ndarray) -> np.ndarray:
@@ -63,14 +62,16 @@ def feather(alpha: np.ndarray, sigma: float) -> np.ndarray:
     return result
 
 
-def borrowed_colors(before: np.ndarray, after: np.ndarray) -> Edge:
-    """The pixels that only the alpha `after` shows, each with the nearest that `before` did."""
-    shown = before > 0
-    pixels = np.flatnonzero((after > 0) & ~shown)
-    shore = np.flatnonzero(shown & dilate(~shown))
-    if not (pixels.size and shore.size):
-        return NO_EDGE
+def nearest_in(mask: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """For each of the flat `pixels`, about the nearest pixel of `mask`: itself, if it is one."""
+    outside, shore = ~mask.take(pixels), np.flatnonzero(mask & dilate(~mask))
+    if not (outside.any() and shore.size):
+        return pixels
     from scipy.spatial import KDTree
 
-    known, wanted = (np.column_stack(np.divmod(at, after.shape[1])) for at in (shore, pixels))
-    return Edge(pixels, after.take(pixels), shore[KDTree(known).query(wanted, eps=1)[1]])
+    known, wanted = (
+        np.column_stack(np.divmod(at, mask.shape[1])) for at in (shore, pixels[outside])
+    )
+    nearest = pixels.copy()
+    nearest[outside] = shore[KDTree(known).query(wanted, eps=1)[1]]
+    return nearest

@@ -8,7 +8,6 @@ import numpy as np
 
 from grabkit import io
 from grabkit.maps.resample import resize
-from grabkit.matting.edge import Edge
 from grabkit.matting.soften import soften
 
 Method = Literal["border", "fine", "none"]
@@ -43,9 +42,7 @@ def matte(
     >>> matte(image, mask=image > 100)[4, 7:12].round(1)
     array([1. , 1. , 0.5, 0. , 0. ], dtype=float32)
     """
-    photo = io.Photo.open(image, channels=channels)
-    hard, edge = _solve(photo, mask, trimap, method)
-    return io.combined_alpha(photo, edge.opacity(hard))
+    return _solve(io.Photo.open(image, channels=channels), mask, trimap, method).opacity()
 
 
 def cutout(
@@ -57,14 +54,12 @@ def cutout(
     channels: Literal["rgb", "bgr"] = "rgb",
 ) -> np.ndarray:
     """As `matte`, but (H, W, 4) RGBA with straight alpha, and no background colour in its edge."""
-    photo = io.Photo.open(image, channels=channels)
-    hard, edge = _solve(photo, mask, trimap, method)
-    return io.cutout(edge.recolored(photo), edge.opacity(hard))
+    return _solve(io.Photo.open(image, channels=channels), mask, trimap, method).cutout()
 
 
 def _solve(
     photo: io.Photo, mask: io.Source | None, trimap: io.Source | None, method: Method | None
-) -> tuple[np.ndarray, Edge]:
+) -> io.Layer:
     method = method or ("border" if trimap is None else "fine")
     if method not in ("border", "fine", "none"):
         raise ValueError(f'method is {method!r}; use "border", "fine" or "none"')
@@ -84,4 +79,5 @@ def _solve(
                 raise ValueError(f"the trimap has no sure {name} to take colours from; mark some")
         hard, sure = hard & ~background | foreground, foreground | background
     edge = soften(photo.rgb8, hard, method, sure)
-    return hard, edge if sure is None else edge.only(~sure.take(edge.pixels))
+    edge = edge if sure is None else edge.only(~sure.take(edge.pixels))
+    return io.Layer(photo, *edge.over(hard))

@@ -1,5 +1,7 @@
 """The pixels near an outline: for each, its step along the outline and its distance from it."""
 
+import math
+
 import numpy as np
 
 from grabkit._jit import kernel
@@ -7,15 +9,21 @@ from grabkit.matting.outline import Outlines
 
 WIDTH = 6  # On each side, in units of the scale (the paper's w).
 _STEP = 2.0  # The length of a step, in units of the scale.
-_SHARP = 2.2  # The pixels within which an edge of scale 1 makes most of its change.
+_SHARP = 1.25  # How many pixels from its middle an edge of scale 1 typically makes its change.
+_RUNG = 2.0  # From one scale to the next.
 _POINT_BITS = 24  # An entry of the map has nearness above these, and a point's number in them.
 
 
-def blur_scale(image: np.ndarray, outlines: Outlines, most: float) -> float:
-    """From 1 to `most`: how much wider than in a small, sharp photo the edges are."""
+def blur_scale(image: np.ndarray, mask: np.ndarray, most: float) -> float:
+    """From 1 to `most`: how much wider than in a small, sharp photo the edges are.
+
+    It is rounded to a few values, so that a stroke seldom changes it.
+    """
+    if most < _RUNG**0.5:
+        return 1.0
+    outlines = Outlines.of(mask)
     some = np.flatnonzero(outlines.real)
-    some = some[:: 1 + some.size // 400]
-    if most <= 1 or not some.size:
+    if not (some := some[:: 1 + some.size // 1000]).size:
         return 1.0
     reaches = np.geomspace(1, 4 * most, 12)
     offsets = reaches[:, None, None] * outlines.normals[:, some]
@@ -26,8 +34,9 @@ def blur_scale(image: np.ndarray, outlines: Outlines, most: float) -> float:
     )
     change = np.abs(inside.astype(np.float32) - outside).sum(axis=2).mean(axis=1)
     change = np.maximum.accumulate(change)
-    reach = np.interp(0.75 * change[-1], change, reaches) if change[-1] > change[0] else 1
-    return float(np.clip(reach / _SHARP, 1, most))
+    # The mean log of the distance at which the change comes. A median would jump about.
+    reach = np.exp(np.trapezoid(1 - (change + 1) / (change[-1] + 1), np.log(reaches)))
+    return _RUNG ** round(math.log(min(max(reach / _SHARP, 1), most), _RUNG))
 
 
 class Ribbon:
@@ -39,7 +48,10 @@ class Ribbon:
         along = np.arange(outlines.real.size) - (outlines.ends - lengths).repeat(lengths)
         gap = max(int(scale / 2), 1, along.size >> _POINT_BITS - 2)
         seeds = np.flatnonzero(outlines.real & (along % gap == 0))[: 2**_POINT_BITS]
-        begins = along % (gap * max(round(_STEP * scale / gap), 1)) == 0
+        length = gap * max(round(_STEP * scale / gap), 1)
+        # Along the frame there is nothing to solve, but a few steps keep its two ends apart.
+        near = np.convolve(outlines.real, np.ones(4 * length + 1))[2 * length : -2 * length] > 0
+        begins = (along % length == 0) & near | (along == 0)
         step_of = begins.cumsum() - 1
         self.ends = step_of[outlines.ends - 1] + 1  # Where among the steps each outline ends.
         self.pairs = outlines.pairs.T[begins]  # (steps, 2): see Outlines.

@@ -1,34 +1,34 @@
-"""Matting for a whole photo, done in a window round the object."""
+"""Matting for a whole photo, done only where the outlines are."""
 
 import math
 
 import numpy as np
 
-from grabkit.maps.parts import bounds
-from grabkit.maps.window import grown
-from grabkit.matting.border import border_matte
-from grabkit.matting.edge import NO_EDGE, Edge
+from grabkit.io.edge import NO_EDGE, Edge
+from grabkit.maps.window import bounds, grown
 from grabkit.matting.fine import fine_matte
+from grabkit.matting.tiles import Tiles, most_scale
 from grabkit.matting.trimap import REACH, unknown_round
-
-_SHARP_SIZE = 400  # The side of a photo whose edges never need more than the paper's ribbon.
 
 
 def soften(
-    image: np.ndarray, mask: np.ndarray, method: str, sure: np.ndarray | None = None
+    image: np.ndarray,
+    mask: np.ndarray,
+    method: str,
+    sure: np.ndarray | None = None,
+    tiles: Tiles | None = None,
 ) -> Edge:
     """The edge of `mask`, by a value of `Options.matting`.
 
-    With "fine", all but the `sure` pixels are solved for, if these are given.
+    With "fine", all but the `sure` pixels are solved for, if these are given. With "border",
+    `tiles` brings what was found for an earlier mask of the same image.
     """
+    if method == "border":
+        return (tiles or Tiles()).edge(image, mask)
     if method == "none" or not (found := bounds(mask if sure is None else mask | ~sure)):
         return NO_EDGE
-    most_scale = max(math.sqrt(mask.size) / _SHARP_SIZE, 1)
-    window = grown(found, 16 * most_scale + REACH * math.sqrt(mask[found].size), mask.shape)
+    reach = 16 * most_scale(mask.shape) + REACH * math.sqrt(mask[found].size)
+    window = grown(found, reach, mask.shape)
     part, inside = np.ascontiguousarray(image[window]), np.ascontiguousarray(mask[window])
-    if method == "border":
-        edge = border_matte(part, inside, most_scale)
-    else:
-        unknown = unknown_round(part, inside) if sure is None else ~sure[window]
-        edge = fine_matte(part, inside & ~unknown, unknown)
-    return edge.placed(window, mask.shape[1])
+    unknown = unknown_round(part, inside) if sure is None else ~sure[window]
+    return fine_matte(part, inside & ~unknown, unknown).placed(window, mask.shape[1])

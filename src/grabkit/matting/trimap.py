@@ -3,7 +3,7 @@
 import numpy as np
 
 from grabkit.maps.parts import dilate
-from grabkit.maps.resample import Shrunk
+from grabkit.maps.resample import Shrunk, spread
 from grabkit.matting.fine import fine_matte
 
 REACH = 0.03  # The farthest that hair may stray from the mask, in sizes of the object.
@@ -18,9 +18,10 @@ def unknown_round(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     unknown = np.zeros(mask.shape, bool)
     if small.any() and not small.all():
         generous = _band(small, max(REACH * np.sqrt(small.sum()), 5))
-        alpha = fine_matte(copy.means(image), small & ~generous, generous).opacity(small)
-        fuzzy = dilate(np.abs(alpha - small) > _FUZZY, 2) | dilate(small, 2) & dilate(~small, 2)
-        unknown = copy.spread(fuzzy & generous)
+        edge, differs = fine_matte(copy.means(image), small & ~generous, generous), small & False
+        differs.put(edge.pixels, np.abs(edge.alpha - small.take(edge.pixels)) > _FUZZY)
+        fuzzy = dilate(differs, 2) | dilate(small, 2) & dilate(~small, 2)
+        unknown = spread(fuzzy & generous, copy.ys, copy.xs)
     # Even a crisp edge blends the pixels beside it, and a hairline may have missed the copy.
     for side in mask, ~mask:
         beside = side & dilate(~side)

@@ -15,7 +15,7 @@ from grabkit.maps.parts import dilate
 # Each edge belongs to the pixel from which it points in one of the first four.
 _COLUMN = np.array([1, 1, 0, -1, -1, -1, 0, 1], np.int8)
 
-BEYOND, RING, CHOSEN = 0, 1, 2
+RING, CHOSEN = 1, 2
 
 
 class Region(NamedTuple):
@@ -27,7 +27,7 @@ class Region(NamedTuple):
     """
 
     pixels: np.ndarray  # (N,) int32: each node's flat position in the array, or the nearest one
-    kind: np.ndarray  # (N,) uint8: BEYOND the array, in the RING, or CHOSEN
+    kind: np.ndarray  # (N,) uint8: 0 beyond the array, in the RING, or CHOSEN
     rows: np.ndarray  # (2 N,) uint32: for each node, the node below and the node above
 
     def runs(self) -> np.ndarray:

@@ -1,22 +1,21 @@
 """All that a worker does, here or on a cluster: one photo in, its results out, as bytes."""
 
-import functools
 import json
 import warnings
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import suppress
+from typing import cast
 
 import numpy as np
 
 import grabkit
-from grabkit import Box, Options, Photo, Selection, io
-from grabkit.batch import shapes
+from grabkit import Box, Options, Photo, Selection, files, io, work
+from grabkit.batch import saved, shapes
 from grabkit.batch.frames import UNTURNED, Turn, settle
-from grabkit.batch.jobs import Cut, Job, Outcome, Result, Settings, Status, Target
-from grabkit.batch.storage import open_folder
+from grabkit.batch.jobs import Cut, Job, Look, Outcome, Result, Settings, Status, Target
+from grabkit.batch.scratch import Scratch
+from grabkit.batch.storage import open_file, open_folder
 from grabkit.batch.thumbnail import thumbnail
-
-_folder = functools.lru_cache(4)(open_folder)
+from grabkit.maps.window import bounds
 
 
 def prepare(settings: Settings) -> None:
@@ -26,6 +25,11 @@ def prepare(settings: Settings) -> None:
             raise FileNotFoundError(
                 f"a worker does not see the folder {address}; mount it there, or give a URL"
             )
+    if settings.look[1:] != (None, None, None):
+        with Scratch() as scratch:
+            background = _background(settings.look, scratch)
+        dot = io.Layer.of(Photo.open(np.zeros((1, 1), np.uint8)))
+        io.encode(dot, background=background, crop=settings.look.crop)
     _load_prior(settings.options)
     grabkit.warm_up(settings.options)
 
@@ -34,7 +38,7 @@ def cut_photo(job: Job, settings: Settings) -> Result:
     """Cut all of a photo's objects. What is wrong with the photo is returned, not raised."""
     _load_prior(settings.options)
     warnings.filterwarnings("ignore", category=grabkit.NoObjectWarning)
-    with _Scratch() as scratch:
+    with Scratch() as scratch:
         try:
             return _Cutter(job, settings, scratch).result()
         except Exception as error:
@@ -48,49 +52,14 @@ def _load_prior(options: Options) -> None:
         Network.named(options.checkpoint)
 
 
-class _Scratch:
-    """Local copies of remote files, since the picture reader takes paths."""
-
-    def __init__(self) -> None:
-        self._directory: TemporaryDirectory[str] | None = None
-        self._roles: dict[str, str] = {}
-
-    def __enter__(self) -> "_Scratch":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._directory:
-            self._directory.cleanup()
-
-    def fetch(self, address: str, name: str, role: str) -> Path:
-        folder = _folder(address)
-        if folder.local:
-            path = folder.local / name
-        else:
-            self._directory = self._directory or TemporaryDirectory(prefix="grabkit-")
-            path = folder.copy(name, Path(self._directory.name, role))
-        self._roles[str(path)] = role
-        return path
-
-    def describe(self, error: Exception) -> str:
-        """The message, without paths that differ from machine to machine."""
-        if isinstance(error, MemoryError):
-            return "out of memory; try fewer workers"
-        if not isinstance(error, ValueError | OSError):
-            return f"unexpected {error!r}"
-        message = getattr(error, "strerror", None) or str(error)
-        for path, role in self._roles.items():
-            message = message.replace(f"the {role} {path}", path).replace(path, f"the {role}")
-        return message
-
-
 class _Cutter:
-    def __init__(self, job: Job, settings: Settings, scratch: _Scratch) -> None:
+    def __init__(self, job: Job, settings: Settings, scratch: Scratch) -> None:
         self._job, self._settings, self._scratch = job, settings, scratch
         self._photo = photo = Photo.open(scratch.fetch(settings.photos, job.photo, "photo"))
         self._rough = None
         if settings.masks and job.mask:
             self._rough = scratch.fetch(settings.masks, job.mask, "mask")
+        self._background = _background(settings.look, scratch)
         self._upright, turn = (photo.width, photo.height), Turn.of(photo.orientation)
         frame, reason = settle(turn, self._upright, job.size, settings)
         boxed = any(target.box for target in job.targets)
@@ -102,12 +71,12 @@ class _Cutter:
         self._files: list[tuple[str, bytes]] = []
 
     def result(self) -> Result:
-        targets = self._job.targets
+        targets, edited = self._job.targets, self._edited()
         done: list[tuple[Cut, bytes, bytes]] = [(Cut("failed"), b"", b"")] * len(targets)
         # Where objects must not overlap, the one with the smaller box is taken to be in front.
         for index in sorted(range(len(targets)), key=lambda index: _area(targets[index].box)):
             try:
-                done[index] = self._cut(targets[index])
+                done[index] = self._cut(targets[index], edited.get(index))
             except Exception as error:
                 done[index] = Cut("failed", message=self._scratch.describe(error)), b"", b""
         cuts, encoded, thumbnails = zip(*done, strict=True) if done else ((), (), ())
@@ -117,10 +86,12 @@ class _Cutter:
         outcome = Outcome(cuts, self._size, self._frame)
         return Result(outcome, tuple(self._files), encoded, thumbnails)
 
-    def _cut(self, target: Target) -> tuple[Cut, bytes, bytes]:
+    def _cut(self, target: Target, edited: Selection | None) -> tuple[Cut, bytes, bytes]:
         box = target.box and self._upright_box(target.box)
         options = self._settings.options
-        selection = grabkit.segment(self._photo, box=box, mask=self._rough, options=options)
+        selection = edited or grabkit.segment(
+            self._photo, box=box, mask=self._rough, options=options
+        )
         mask, lost = selection.mask, None
         status: Status = "cut" if mask.any() else "no object"
         if self._taken is not None and status == "cut":
@@ -149,8 +120,9 @@ class _Cutter:
         if self._settings.kind != "coco":
             return ()
         if box is None:
-            xs, ys = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (0, 1))
-            return (xs[0], ys[0], xs[-1] + 1 - xs[0], ys[-1] + 1 - ys[0]) if xs else ()
+            if not (found := bounds(mask)):
+                return ()
+            return (found[1].start, found[0].start, *mask[found].shape[::-1])
         width, height = self._size if box.fractional else (1, 1)
         sides = (
             box.x0 * width,
@@ -174,15 +146,32 @@ class _Cutter:
         return json.dumps(value, separators=(",", ":")).encode()
 
     def _picture(self, selection: Selection, lost: np.ndarray | None) -> bytes:
-        """The PNG file of an object, without the `lost` pixels, which others have."""
-        kind, photo = self._settings.kind, self._photo
-        alpha = selection.alpha() if kind in ("cutout", "alpha") else selection.mask
-        if kind == "cutout":
-            colours = selection.cutout()[..., : photo.pixels.shape[2]]
-            photo = Photo(np.ascontiguousarray(colours), None, photo.profile)
-        elif kind == "alpha":  # It already holds the photo's own.
-            photo = Photo(photo.pixels)
-        return io.encode(photo, alpha if lost is None else alpha * ~lost, kind=kind)
+        """The file of an object, without the `lost` pixels, which others have."""
+        suffix, _, _, crop = self._settings.look
+        kind = cast(files.Kind, self._settings.kind)
+        return selection.encode(
+            suffix, kind=kind, background=self._background, crop=crop, without=lost
+        )
+
+    def _edited(self) -> dict[int, Selection]:
+        """The saved work, if any, by the number of the target that it is for."""
+        if not self._job.work:
+            return {}
+        path = self._scratch.fetch(self._settings.photos, self._job.work, "saved work")
+        boxes = [self._usable_box(target) for target in self._job.targets]
+        return saved.assign(work.load(path, self._photo), boxes, self._settings.options)
+
+    def _usable_box(self, target: Target) -> Box | None:
+        with suppress(ValueError):  # Cutting it reports why.
+            return target.box and self._upright_box(target.box)
+        return target.box
+
+
+def _background(look: Look, scratch: Scratch) -> str | tuple[int, ...] | Photo | None:
+    if not look.picture:
+        return look.color
+    folder, name = open_file(look.picture)
+    return Photo.open(scratch.fetch(folder.address, name, "backdrop"))
 
 
 def _area(box: Box | None) -> float:
