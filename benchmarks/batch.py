@@ -16,6 +16,7 @@ import psutil
 from PIL import Image
 
 from benchmarks import _table as table
+from benchmarks._memory import peak_megabytes
 from benchmarks._opencv_pool import cut, start
 from grabkit.cli import Exit
 from grabkit.evaluate import find_cases
@@ -57,7 +58,7 @@ def run(*, data: Path, limit: int | None = None) -> None:
         table.header(f"Photos of {SMALL} pixels", "Parent's peak, MB", "A worker's peak, MB")
         for size in count, 10 * count:
             _, parent, worker = _grabkit(_data_set(Path(scratch, f"{size}"), small, size), cores)
-            table.row(f"{size:,}", round(parent / 1e6), round(worker / 1e6))
+            table.row(f"{size:,}", round(parent), round(worker))
 
 
 def _xywh(box) -> tuple[int, int, int, int]:
@@ -94,8 +95,8 @@ def _opencv(samples: Sequence[Sample], workers: int) -> float:
         return perf_counter() - begun
 
 
-def _grabkit(folder: Path, cores: Sequence[int]) -> tuple[float, int, int]:
-    """The seconds of one run from nothing, and the peak bytes of its parent and of any worker."""
+def _grabkit(folder: Path, cores: Sequence[int]) -> tuple[float, float, float]:
+    """The seconds of one run from nothing, and the peak MB of its parent and of any worker."""
     shutil.rmtree(folder / "out", ignore_errors=True)
     words = ["photos", "--boxes", "boxes.json", "--as", "coco", "-o", "out"]
     line = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "grabkit", "batch"]
@@ -103,15 +104,14 @@ def _grabkit(folder: Path, cores: Sequence[int]) -> tuple[float, int, int]:
     with subprocess.Popen([*line, *words], cwd=folder, stdout=subprocess.DEVNULL) as process:
         watched = [process.pid]
         while process.poll() is None:
-            with suppress(psutil.Error, OSError, IndexError):
+            with suppress(psutil.Error, OSError, TypeError):
                 if len(watched) <= len(cores):
                     watched = [
                         process.pid,
                         *(child.pid for child in psutil.Process(process.pid).children()),
                     ]
                 for pid in watched:
-                    status = Path(f"/proc/{pid}/status").read_text()
-                    peaks[pid] = 1024 * int(status.split("VmHWM:")[1].split()[0])
+                    peaks[pid] = peak_megabytes(pid)
             sleep(0.02)
     if process.returncode != Exit.DONE:
         sys.exit(f"grabkit batch ended with the code {process.returncode}")

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks import _table as table
-from benchmarks.large import peak_megabytes
+from benchmarks._memory import peak_megabytes
 from grabkit import Box, Photo
 from grabkit.evaluate import find_cases, read_boxes
 from grabkit.evaluate.corrections import next_dab

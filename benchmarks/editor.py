@@ -10,16 +10,16 @@ from playwright.sync_api import sync_playwright
 import grabkit
 from benchmarks import _table as table
 from benchmarks.large import DABS
-from benchmarks.scaling import scaled_photo
 from grabkit.evaluate import read_boxes
 from tests.editing import User, command, launch
 
 SMALL = Path(__file__).parents[1] / "examples" / "coffee.jpg"
+VIEWPORT = {"width": 1440, "height": 900}
 
-# Each lift of the pointer is timed until the frame that shows its result has been painted.
+# A lift of the pointer, or a change of a setting, is timed until its result has been painted.
 STOPWATCH = """() => {
     const stage = document.querySelector("#stage");
-    addEventListener("pointerup", ({ timeStamp }) => {
+    for (const type of ["pointerup", "change"]) addEventListener(type, ({ timeStamp }) => {
         performance.clearResourceTimings();
         window.lap = new Promise((resolve) => {
             const observer = new MutationObserver(() => {
@@ -45,7 +45,7 @@ class Lap(NamedTuple):
     sent: int  # Bytes.
 
 
-def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9, sizes: bool = True) -> None:
+def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9) -> None:
     """Time the editor in Chromium, from pointer-up to the new picture, beside the library alone.
 
     Parameters
@@ -56,8 +56,6 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9, sizes: bool =
         The name of a photo in its folder large/.
     repeats
         How often each edit is made. The figures are medians.
-    sizes
-        Also time the overlay at 2 and 120 megapixels, twice each.
     """
     large = data / "large" / "images" / f"{photo}.jpg"
     boxes = {SMALL: grabkit.Box(70, 10, 490, 395)} | read_boxes(
@@ -67,24 +65,25 @@ def run(*, data: Path, photo: str = "dog_grass", repeats: int = 9, sizes: bool =
     table.header(
         "Photo", "View", "Edit", "Library, ms", "Editor, ms", "More, ms", "Sent, kB", "Target"
     )
-    with sync_playwright() as playwright, TemporaryDirectory() as scratch:
-        others = dict(scaled_photo(data, size, Path(scratch)) for size in (2, 120) if sizes)
-        boxes |= {path: grabkit.Box(*box) for path, box in others.items()}
-        if not (browser := launch(playwright)):
-            raise SystemExit("install Chromium, or run: playwright install chromium")
+    with sync_playwright() as playwright:
+        browser = chromium(playwright)
         for (path, box), view in product(boxes.items(), ("Overlay", "Cut-out")):
-            if path in others and view != "Overlay":
-                continue
             image = grabkit.Photo.open(path)
             size = f"{image.width * image.height / 1e6:.1f} MP"
             # The first round loads kernels and tiles.
-            _, *rounds = _measure(browser, image, box, view, 3 if path in others else repeats + 1)
+            _, *rounds = _measure(browser, image, box, view, repeats + 1)
             strokes = [lap for laps in rounds for lap in laps[1:]]
             for name, chosen in ("box", [laps[0] for laps in rounds]), ("stroke", strokes):
                 library, editor, sent = map(median, zip(*chosen, strict=True))
                 more = median(lap.editor - lap.library for lap in chosen)
                 figures = map(round, (library, editor, more, sent / 1000))
-                table.row(size, view, name, *figures, "" if path in others else "at most 50 more")
+                table.row(size, view, name, *figures, "at most 50 more")
+
+
+def chromium(playwright):
+    if not (browser := launch(playwright)):
+        raise SystemExit("install Chromium, or run: playwright install chromium")
+    return browser
 
 
 def _measure(browser, image: grabkit.Photo, box: grabkit.Box, view: str, rounds: int):
@@ -92,7 +91,7 @@ def _measure(browser, image: grabkit.Photo, box: grabkit.Box, view: str, rounds:
     with (
         TemporaryDirectory() as folder,
         command(image.path, "--port", 0, "--work-dir", folder) as url,
-        browser.new_context(viewport={"width": 1440, "height": 900}) as context,
+        browser.new_context(viewport=VIEWPORT) as context,
     ):
         user = User(context.new_page()).open(url).press(view).wait()
         user.page.evaluate(STOPWATCH)

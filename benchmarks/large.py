@@ -1,4 +1,3 @@
-import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -7,6 +6,7 @@ from typing import NamedTuple
 
 import grabkit
 from benchmarks import _table as table
+from benchmarks._memory import peak_megabytes
 from grabkit.evaluate import Dab, GrabkitCut, Hints, read_boxes
 
 # Places in the box, as shares of its size. Each dab is given the label that changes the mask.
@@ -71,12 +71,3 @@ def _correct(cut, box: grabkit.Box) -> float:
         cut.dab(Dab(x, y, 8, foreground=not mask[y, x]))
         mask = cut.mask
     return (perf_counter() - start) / len(DABS)
-
-
-def peak_megabytes() -> float:
-    return megabytes("VmHWM")  # Unlike getrusage, this does not start from the parent's peak.
-
-
-def megabytes(field: str) -> float:
-    """One of the figures that Linux keeps on this process's memory."""
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 import grabkit
 from benchmarks import _table as table
-from benchmarks.large import peak_megabytes
+from benchmarks._memory import peak_megabytes
 from grabkit.evaluate import Hints, find_cases, read_boxes
 from grabkit.matting import cutout
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import grabkit
 from benchmarks import _table as table
-from benchmarks.large import megabytes
+from benchmarks._memory import megabytes
 from grabkit.evaluate import find_cases
 
 

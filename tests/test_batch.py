@@ -1,3 +1,4 @@
+import hashlib
 import json
 import re
 import shutil
@@ -149,17 +150,85 @@ def test_the_editors_work_takes_the_place_of_the_box_that_it_fits(tmp_path):
         summary = batch.run("photos", "out", kind="coco", **arguments)
         return summary, list(coco_masks("out/annotations.json").values())
 
-    summary, (ring, dot) = masks(boxes=boxes)
-    assert "--work would use: 1" in summary.notes[-1]
+    ring, dot = masks(boxes=boxes, work=False)[1]
     assert np.array_equal(dot, cut(DOT_BOX).mask)
-    assert np.array_equal(masks(boxes=boxes, work=True)[1], [ring, edited.mask])
+    summary, found = masks(boxes=boxes)
+    assert np.array_equal(found, [ring, edited.mask])
+    assert "saved by the editor: 1" in summary.notes[-1]
     edited.undo()
     grabkit.work.save(edited, "photos/a.png.grabkit.json")
-    assert np.array_equal(masks(boxes=boxes, work=True)[1], [ring, dot])
+    assert np.array_equal(masks(boxes=boxes)[1], [ring, dot])
     edited.set_options(grown := grabkit.Options(grow=2))
-    assert np.array_equal(masks(work=True, options=grown)[1], [edited.mask])
+    assert np.array_equal(masks(options=grown)[1], [edited.mask])
     put(boxes, table(("a", RING_BOX)))
-    assert "fits none of its boxes" in masks(boxes=boxes, work=True)[0].problems[0].message
+    assert np.array_equal(masks(boxes=boxes)[1], [ring])
+    put(tmp_path / "photos/a.png", scene(1))
+    assert "saved work was made for another photo" in masks(boxes=boxes)[0].problems[0].message
+
+
+def labelled(name, *labels):
+    return table(*((name, (*DOT_BOX, label)) for label in labels)).replace("y1", "y1,class")
+
+
+def classes_in(path):
+    return [int(line.split()[0]) for line in Path(path).read_text().splitlines()]
+
+
+def test_labels_that_are_numbers_keep_them(tmp_path):
+    boxes = put(tmp_path / "in.csv", labelled("a", 10, 2, "3.0"))
+    batch.run("photos", "out", boxes=boxes, kind="yolo")
+    assert classes_in("out/labels/a.txt") == [10, 2, 3]
+    batch.run("photos", "out", boxes=boxes, kind="coco")
+    written = load(tmp_path / "out/annotations.json")
+    assert [entry["category_id"] for entry in written["annotations"]] == [10, 2, 3]
+    assert [entry["id"] for entry in written["categories"]] == [2, 3, 10]
+
+
+def test_the_parts_of_a_data_set_cannot_number_their_classes_differently(tmp_path):
+    put(tmp_path / "val/b.png", scene(1))
+    train = put(tmp_path / "train.csv", labelled("a", "dog", "cat"))
+    batch.run("photos", "out", boxes=train, kind="yolo")
+    before = Path("out/data.yaml").read_text()
+    val = {"boxes": put(tmp_path / "val.csv", labelled("b", "Dog")), "kind": "yolo"}
+    with pytest.raises(ValueError, match="number the classes otherwise"):
+        batch.run("val", "out", **val)
+    batch.run("val", "out", classes="out/data.yaml", **val)
+    assert [classes_in(f"out/labels/{name}.txt") for name in "ab"] == [[1, 0], [1]]
+    with pytest.raises(ValueError, match="lacks 'Dog'"):
+        batch.run("val", "out", classes=put(tmp_path / "names.txt", "cat\n"), **val)
+    batch.run("val", "out", boxes=put(val["boxes"], labelled("b", "cat")), kind="yolo")
+    assert Path("out/data.yaml").read_text() == before
+
+
+def test_the_results_of_another_folder_are_kept_unless_it_has_only_moved(tmp_path):
+    put(tmp_path / "more/a.png", scene(1))
+    put(tmp_path / "more/b.png", scene(2))
+    for kind in "coco", "mask":
+        batch.run("photos", "out", kind=kind)
+    before = contents(tmp_path / "out")
+    with pytest.raises(FileExistsError, match="from another folder of photos"):
+        batch.run("more", "out", kind="coco")
+    for _ in range(2):
+        summary = batch.run("more", "out")
+        assert "from another folder of photos" in summary.problems[0].message
+        assert summary.masks == 1
+    assert all(contents(tmp_path / "out")[n] == before[n] for n in ("a.png", "annotations.json"))
+    Path("photos").rename("moved")
+    assert not batch.run("moved", "out").problems
+
+
+def test_a_journal_that_names_no_source_still_owns_its_files(tmp_path):
+    digest = hashlib.sha256(b"old").hexdigest()[:16]
+    line = json.dumps({"claims": {"a.png": ["cutout:a.png", [digest, ""], 1]}}).encode() + b"\n"
+    put(tmp_path / f"out/.grabkit-batch/v1/{1:09}-{hashlib.sha256(line).hexdigest()[:16]}", line)
+    put(tmp_path / "out/a.png", b"old")
+    assert batch.run("photos", "out").masks == 1
+    assert Image.open("out/a.png").size == SHAPE[::-1]
+
+
+def test_boxes_far_outside_their_photos_are_pointed_out(tmp_path):
+    boxes = put(tmp_path / "in.csv", table(("a", (84, 9, 211, 61)), ("a", (84, -2, 142, 52))))
+    assert "outside their photo: 1." in batch.run("photos", "out", boxes=boxes).notes[-1]
 
 
 def test_without_boxes_the_main_subject_is_cut_and_outputs_are_no_inputs(tmp_path):
@@ -269,6 +338,7 @@ def test_bad_photos_and_boxes_are_named_and_the_rest_go_on(tmp_path, capsys):
     ("line", "cause"),
     [
         ("nowhere -o out", "there is no folder"),
+        ("photos/a.png -o out", "use grabkit cut"),
         ("photos -o photos", "the output is the folder of photos"),
         ("photos -o photos/a.png", "is a file"),
         ("photos -o out --polygons", "--polygons is for --as coco"),

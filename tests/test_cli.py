@@ -221,7 +221,7 @@ def test_ctrl_c_exits_with_130_and_leaves_no_file(folder, where):
 import pathlib, signal, grabkit
 real = {where}
 def interrupted(*args, **keywords):
-    if any(str(arg).endswith(".png") for arg in args):
+    if any(str(arg).endswith((".png", "uint8>")) for arg in args):
         signal.raise_signal({signal.SIGINT.value})
     return real(*args, **keywords)
 {where} = interrupted
@@ -229,3 +229,19 @@ def interrupted(*args, **keywords):
     process = python(code, "cut photo.png --box 10,10,70,70 -o out.png")
     assert process.returncode == 130 and "Traceback" not in process.stderr
     assert set(folder.iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("cut a.jpg", "or -o FILE"),
+        ("batch photos", "or -o FOLDER"),
+        ("cut a.jpg b.jpg -o out.png", "use grabkit batch"),
+        ("batch a.jpg b.jpg -o out", "takes the folder"),
+        ("cut a.jpg -o out.jpg --background white", "use --backdrop"),
+        ("cut a.jpg.grabkit.json -o out.png", "put --work before it"),
+    ],
+)
+def test_a_usual_slip_gets_its_remedy(line, advice, capsys):
+    assert run(line.split()) == Exit.USAGE
+    assert advice in capsys.readouterr().err

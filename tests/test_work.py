@@ -149,6 +149,12 @@ def test_the_photo_is_looked_for_only_beside_the_file():
         work.load(moved)
 
 
+def test_a_photo_that_was_renamed_with_its_work_is_found():
+    work.save(selection := edited(), "new.png.grabkit.json")
+    Path("photo.png").rename("new.png")
+    assert (work.load("new.png.grabkit.json").mask == selection.mask).all()
+
+
 def test_a_newer_or_damaged_file_is_reported_and_never_written_over():
     work.save(edited(), FILE)
     content = FILE.read_bytes()

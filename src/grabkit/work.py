@@ -33,6 +33,7 @@ import numpy as np
 from grabkit import edits, io
 from grabkit.engine.cutter import Cutter
 from grabkit.engine.history import PLANES, History, Planes, State, Step
+from grabkit.files import WORK_SUFFIX
 from grabkit.options import Options
 from grabkit.runs import Runs
 from grabkit.selection import Selection
@@ -57,7 +58,7 @@ def load(path: str | os.PathLike[str], image: io.Source | io.Photo | None = None
     Parameters
     ----------
     image
-        The photo. Left out, it is the file of the saved name in the folder of `path`.
+        The photo. Left out, it is beside `path`: under the saved name, or the one that `path` has.
 
     Raises
     ------
@@ -68,9 +69,12 @@ def load(path: str | os.PathLike[str], image: io.Source | io.Photo | None = None
     if image is None:
         record = _parse(path)
         with _reading(path):
-            name = record["photo"]["name"]
-            image = name and path.with_name(name)
-        if not (image and os.path.isfile(image)):  # noqa: PTH113 (It takes any name.)
+            names = (
+                record["photo"]["name"],
+                path.name.removesuffix(WORK_SUFFIX),
+            )  # Both may have been renamed.
+            beside = [path.with_name(name) for name in names if name and name != path.name]
+        if not (image := next(filter(os.path.isfile, beside), None)):
             raise FileNotFoundError(f"the photo of {path} is not beside it; name the photo too")
     return File(path, io.Photo.open(image)).load()
 

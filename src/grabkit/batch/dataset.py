@@ -1,5 +1,6 @@
 """Photos and their boxes, whichever format they were read from."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -11,6 +12,7 @@ from grabkit.batch.names import folded
 Format = Literal["coco", "yolo", "voc", "csv"]
 
 UNLABELLED = "object"
+_NUMBER = re.compile(r"[0-9]{1,5}(\.0*)?")
 
 
 class Problem(NamedTuple):
@@ -49,9 +51,16 @@ class Dataset:
     categories: list[str] = field(default_factory=lambda: [UNLABELLED])
     problems: list[Problem] = field(default_factory=list)
     source: dict[str, Any] | None = None  # The whole COCO document.
+    numbered: bool = False  # Whether the labels were numbers, which are then the categories.
 
     def label(self, labelled: list[tuple[Object, str]]) -> None:
         """Make a category of each label, in alphabetical order, by its commonest spelling."""
+        if labelled and all(_NUMBER.fullmatch(label) for _, label in labelled):
+            for item, label in labelled:
+                item.category = int(float(label))
+            most = max(item.category for item, _ in labelled)
+            self.categories, self.numbered = [str(n) for n in range(most + 1)], True
+            return
         spellings: dict[str, str] = {}
         for label, _ in Counter(label or UNLABELLED for _, label in labelled).most_common():
             spellings.setdefault(folded(label), label)
@@ -59,3 +68,16 @@ class Dataset:
         self.categories = [spellings[key] for key in index]
         for item, label in labelled:
             item.category = index[folded(label or UNLABELLED)]
+
+    def renumber(self, classes: dict[int, str]) -> None:
+        """Number the labels as `classes` does, or if they are numbers, name them so."""
+        if self.format not in ("csv", "voc"):
+            raise ValueError(f"classes is for CSV and VOC, and {self.format} boxes have their own")
+        index = {folded(name): number for number, name in classes.items()}
+        index |= {str(number): number for number in classes if self.numbered}
+        for picture in self.pictures:
+            for item in picture.objects:
+                if folded(label := self.categories[item.category]) not in index:
+                    raise ValueError(f"the list of classes lacks {label!r}; add it at the end")
+                item.category = index[folded(label)]
+        self.categories = [classes.get(n, str(n)) for n in range(max(classes, default=-1) + 1)]

@@ -56,7 +56,7 @@ class Cut(NamedTuple):
     certainty: float = 0.0
     area: int = 0
     box: tuple[float, ...] = ()  # X, y, width and height, in the frame of the output.
-    message: str = ""
+    message: str = ""  # Why it failed, or else one of the remarks below.
 
 
 class Outcome(NamedTuple):
@@ -81,4 +81,5 @@ class Result(NamedTuple):
     thumbnails: tuple[bytes, ...] = ()
 
 
+EDITED, OVERHANGS = "from the editor", "box far outside the photo"
 DIED = Result(Outcome(error="the worker died on it again and again, perhaps for lack of memory"))

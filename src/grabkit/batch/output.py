@@ -3,7 +3,8 @@
 The journal is a series of numbered files in `.grabkit-batch/v1/`, each written whole and named by
 its digest. Each holds a line of JSON, then any bulky parts that the JSON points into:
 
-    {"claims": {FILE: Claim}}    written before those files are put in place
+    {"claims": {FILE: Claim}}    written before those files are put in place; it may also have
+                                 "sources": {FOLDER: [FILE]}, the photos that they were made from
     {"records": {KEY: ...}}      written after, with the masks and thumbnails of those photos
 
 So wherever a run is killed, each file in the folder is either claimed with its digest, or was
@@ -16,6 +17,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from grabkit.batch.jobs import Cut, Outcome, Result
@@ -24,9 +26,8 @@ from grabkit.batch.storage import Folder, Span
 STATE = ".grabkit-batch"
 _JOURNAL, _DRAFTS = f"{STATE}/v1", f"{STATE}/drafts"
 _ENTRY = re.compile(rf"{re.escape(_JOURNAL)}/([0-9]{{9}})-([0-9a-f]{{16}})")
+_URL = "url:"
 _DIGEST = 16  # Hexadecimal digits that are kept of each digest.
-
-IN_THE_WAY = "{} is in the way, and not as grabkit wrote it; move it, or choose another output"
 
 
 class Claim(NamedTuple):
@@ -53,10 +54,11 @@ class Record(NamedTuple):
 class File(NamedTuple):
     owner: str
     chunks: Iterable[bytes]
+    shared: bool = False  # Whether a run on another folder of photos may replace it.
 
 
 @contextmanager
-def open_output(folder: Folder) -> Iterator["Output"]:
+def open_output(folder: Folder, photos: Folder) -> Iterator["Output"]:
     if folder.exists() and not folder.is_folder():
         raise NotADirectoryError(f"{folder.path} is a file; name a folder for the output")
     with ExitStack() as stack:
@@ -64,14 +66,17 @@ def open_output(folder: Folder) -> Iterator["Output"]:
             folder.make_folder(_JOURNAL)
             folder.make_folder(_DRAFTS)
         _lock(folder, stack)
-        output = Output(folder)
+        output = Output(folder, photos)
         stack.callback(output.clear_drafts)
         yield output
 
 
 class Output:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, photos: Folder) -> None:
         self.folder = folder
+        # A URL may hold a password.
+        self._source = photos.address if photos.local else _hashed(photos.path)
+        self._sources: dict[str, str] = {}  # By file.
         self.records: dict[str, Record] = {}
         self._claims: dict[str, Claim] = {}
         self._entries: list[str] = []
@@ -110,7 +115,11 @@ class Output:
         """Raise if any of these files could not be written without replacing someone else's."""
         for name in names:
             if self._replaceable(name) is None:
-                raise FileExistsError(IN_THE_WAY.format(f"{self.folder.path}/{name}"))
+                raise FileExistsError(self.why_in_the_way(name, f"{self.folder.path}/"))
+
+    def why_in_the_way(self, name: str, folder: str = "") -> str:
+        why = "from another folder of photos" if self._foreign(name) else "not as grabkit wrote it"
+        return f"{folder}{name} is in the way, and {why}; move it, or choose another output"
 
     def commit(self, results: Mapping[str, tuple[str, Result]]) -> None:
         """Put the files of some photos in place, and record them. Each has a key and an owner."""
@@ -125,7 +134,7 @@ class Output:
         for key, (_, result) in results.items():
             outcome, offsets = result.outcome, [at]
             if blocked := [name for name, _ in result.files if name in refused]:
-                outcome = Outcome(error=IN_THE_WAY.format(", ".join(blocked)))
+                outcome = Outcome(error=self.why_in_the_way(blocked[0]))
             for pair in zip(result.segmentations, result.thumbnails, strict=True):
                 for part in pair:
                     parts.append(part)
@@ -146,7 +155,8 @@ class Output:
                 for name, ours, theirs in zip(files, new, old, strict=True)
                 if theirs is not None
             }
-            self._append({"claims": claims})
+            own = [name for name in claims if not files[name].shared]
+            self._append({"claims": claims, "sources": {self._source: own}})
             self.folder.each(lambda name: self.folder.move(drafts[name], name), claims)
         return files.keys() - claims.keys()
 
@@ -154,13 +164,16 @@ class Output:
         """Remove the files of `owners` that are no longer `wanted`, and compact the journal."""
         with _writing(self.folder):
             for name, claim in list(self._claims.items()):
-                if claim.owner in owners and name not in wanted:
+                if claim.owner in owners and name not in wanted and not self._foreign(name):
                     if self._replaceable(name):
                         self.folder.remove(name)
                     del self._claims[name]
             needed = {self.records[key].entry for key in keys if key in self.records}
             spare = [name for name in self._entries if name not in needed]
-            self._append({"claims": self._claims})
+            sources: dict[str, list[str]] = {}
+            for name in filter(self._claims.__contains__, self._sources):
+                sources.setdefault(self._sources[name], []).append(name)
+            self._append({"claims": self._claims, "sources": sources})
             self.folder.each(self.folder.remove, spare)
 
     def clear_drafts(self) -> None:
@@ -177,9 +190,16 @@ class Output:
             self._folders.add(parent)
         if not self.folder.exists(name):
             return ""
-        if name not in self._claims or not (digest := self.folder.digest(name)):
+        if name not in self._claims or self._foreign(name):
+            return None
+        if not (digest := self.folder.digest(name)):
             return None
         return digest[:_DIGEST] if digest[:_DIGEST] in self._claims[name].digests else None
+
+    def _foreign(self, name: str) -> bool:
+        """Whether it was made from another folder of photos, and not just one that has moved."""
+        source = self._sources.get(name, self._source)
+        return source != self._source and (source.startswith(_URL) or Path(source).is_dir())
 
     def _append(self, header: dict[str, Any], parts: Sequence[bytes] = ()) -> None:
         line, draft = json.dumps(header).encode() + b"\n", f"{_DRAFTS}/entry"
@@ -196,10 +216,16 @@ class Output:
         for name, claim in header.get("claims", {}).items():
             if ".." not in name.split("/") and not name.startswith("/"):
                 self._claims[name] = Claim(*claim)
+        for source, names in header.get("sources", {}).items():
+            self._sources |= dict.fromkeys(names, source)
         for key, ((cuts, size, *rest), files, offsets) in header.get("records", {}).items():
             outcome = Outcome(tuple(Cut(*cut) for cut in cuts), (size[0], size[1]), *rest)
             starts = tuple(len(line) + offset for offset in offsets)
             self.records[key] = Record(outcome, tuple(files), entry, starts, self._number)
+
+
+def _hashed(url: str) -> str:
+    return _URL + hashlib.sha256(url.encode(errors="replace")).hexdigest()[:_DIGEST]
 
 
 @contextmanager

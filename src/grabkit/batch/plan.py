@@ -33,6 +33,8 @@ class Found(NamedTuple):
 
 def find_pictures(folder: Folder, apart_from: list[Folder]) -> Found:
     """The picture files in `folder`, but not in those others or in the output of any run."""
+    if folder.exists() and not folder.is_folder():
+        raise NotADirectoryError(f"{folder.path} is a file; name its folder, or use grabkit cut")
     if not folder.is_folder():
         raise FileNotFoundError(f"there is no folder {folder.path}; check the name")
     files = folder.names()
@@ -56,22 +58,13 @@ def main_subjects(photos: list[str]) -> Dataset:
 
 
 def make_plan(
-    dataset: Dataset,
-    found: Found,
-    folder: Folder,
-    masks: Folder | None,
-    settings: Settings,
-    *,
-    work: bool,
+    dataset: Dataset, found: Found, folder: Folder, masks: Folder | None, settings: Settings
 ) -> Plan:
     plan, (photos, edited) = Plan(dataset), found
-    if edited:
-        use = "whose masks were taken from it" if work else "which --work would use"
-        plan.notes.append(f"Photos with work saved by the editor, {use}: {len(edited):,}.")
     if dataset.format:
         _find_photos(dataset, photos, folder)
         if idle := len(photos) - len({picture.name for picture in dataset.pictures}):
-            plan.notes.append(f"Photos that the boxes do not name, and were passed over: {idle:,}.")
+            plan.notes.append(f"Photos without a usable box, which were passed over: {idle:,}.")
     rough = _find_masks(dataset, photos, masks, folder) if masks else {}
 
     pictures, kind = dataset.pictures, settings.kind
@@ -89,7 +82,7 @@ def make_plan(
             for n, item in enumerate(picture.objects)
         )
         labels = f"labels/{own[0]}" if kind == "yolo" else None
-        saved = picture.name + WORK_SUFFIX if work and picture.name in edited else None
+        saved = picture.name + WORK_SUFFIX if picture.name in edited else None
         job = Job(picture.name, targets, picture.size, rough.get(picture.name), labels, saved)
         stamps = _stamp(folder, job.photo), masks and job.mask and _stamp(masks, job.mask)
         seen[job.photo] += 1
@@ -120,8 +113,8 @@ def _find_photos(dataset: Dataset, photos: list[str], folder: Folder) -> None:
             picture.name, by_photo[found[0]] = found[0], picture
             dataset.pictures.append(picture)
     if not dataset.pictures:
-        cause = f"; for one, {dataset.problems[0]}" if dataset.problems else ""
-        raise ValueError(f"the boxes name none of the photos in {folder.path}{cause}")
+        cause = dataset.problems[0] if dataset.problems else "the file holds no boxes"
+        raise ValueError(f"{cause}. No photo in {folder.path} is left with a box")
 
 
 def _find_masks(
@@ -145,7 +138,7 @@ def _find_masks(
             kept.append(picture)
             continue
         else:
-            message = "the folder of masks has none of its name"
+            message = f"there is no mask {names.stem(picture.name)}.* in the folder of masks"
         dataset.problems.append(Problem(picture.name, message))
     if not kept:
         raise ValueError(

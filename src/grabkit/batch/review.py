@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from importlib.resources import files
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from grabkit.batch.dataset import UNLABELLED, Problem
-from grabkit.batch.jobs import Cut
+from grabkit.batch.jobs import EDITED, OVERHANGS, Cut
 from grabkit.batch.output import Record
 from grabkit.batch.plan import Plan
 from grabkit.batch.storage import Span
@@ -19,6 +20,15 @@ FOLDER = "review"
 INDEX, REPORT = f"{FOLDER}/index.html", f"{FOLDER}/report.json"
 PER_PAGE = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+_ADVICE = (
+    "Least certain first. What is tinted was removed. "
+    "To mend one, select it with grabkit edit and run the batch again."
+)
+_NOTES = {
+    EDITED: "Masks that were taken from work saved by the editor: {:,}.",
+    OVERHANGS: "Boxes that lie over a quarter outside their photo: {:,}. Check how they were read.",
+}
 
 Fetch = Callable[[Sequence[Span]], list[bytes]]
 
@@ -67,6 +77,8 @@ def gather(plan: Plan, records: Sequence[Record], reused: int) -> tuple[list[Til
             if cut.status == "failed":
                 problems.append(Problem(tile.name, cut.message))
     read_as = [f"Boxes were read as {plan.dataset.convention}."] if plan.dataset.format else []
+    remarks = Counter(tile.cut.message for tile in tiles)
+    remarked = [note.format(remarks[remark]) for remark, note in _NOTES.items() if remarks[remark]]
     return tiles, Summary(
         photos=sum(not record.outcome.error for record in records),
         reused=reused,
@@ -75,17 +87,18 @@ def gather(plan: Plan, records: Sequence[Record], reused: int) -> tuple[list[Til
         covered=[tile.name for tile in tiles if tile.cut.status == "covered"],
         problems=problems,
         rotated=rotated,
-        notes=read_as + plan.notes,
+        notes=read_as + plan.notes + remarked,
     )
 
 
 def documents(tiles: Sequence[Tile], summary: Summary, fetch: Fetch) -> dict[str, Iterator[bytes]]:
     """The files by name. Each is made only as it is read."""
-    masks = sorted((t for t in tiles if t.cut.status == "cut"), key=lambda t: t.cut.certainty)
+    masks = [tile for tile in tiles if tile.cut.status == "cut"]
+    masks.sort(key=lambda tile: (tile.cut.message == EDITED, tile.cut.certainty))
     empty = [tile for tile in tiles if tile.cut.status in ("no object", "covered")]
     rotated = list(summary.rotated.items())
     sections = [
-        _Section("index", "Masks", "Least certain first. What is tinted was removed.", masks),
+        _Section("index", "Masks", _ADVICE, masks),
         _Section("no-object", "No object", "These boxes got no mask.", empty),
         _Section("failed", "Failed", "These could not be used.", summary.problems),
         _Section("rotated", "Rotated", "The frame in which their boxes were taken.", rotated),
@@ -132,7 +145,8 @@ def _grid(tiles: Sequence[Tile], fetch: Fetch) -> str:
         if tile.cut.status == "cut":
             level = tile.cut.certainty
             score = f'<meter value="{level}" low=".4" high=".7" optimum="1"></meter>{level:.2f}'
-        detail = " · ".join(filter(None, [tile.label * (tile.label != UNLABELLED), tile.place]))
+        label = tile.label * (tile.label != UNLABELLED)
+        detail = " · ".join(filter(None, [label, tile.place, tile.cut.message]))
         figures.append(
             f'<figure>{picture}<figcaption><span class="score">{score}</span>'
             f"<b>{escape(tile.photo)}</b><span>{escape(detail)}</span></figcaption></figure>\n"

@@ -13,9 +13,9 @@ from grabkit.batch import pool, review
 from grabkit.batch.dataset import Format
 from grabkit.batch.formats import coco, read_dataset, yolo
 from grabkit.batch.jobs import Frame, Job, Kind, Look, Result, Settings
-from grabkit.batch.output import IN_THE_WAY, File, Output, open_output
+from grabkit.batch.output import File, Output, open_output
 from grabkit.batch.plan import Plan, find_pictures, main_subjects, make_plan
-from grabkit.batch.storage import Address, Folder, open_folder
+from grabkit.batch.storage import Address, Folder, open_file, open_folder
 from grabkit.batch.summary import Progress, Summary
 from grabkit.files import Suffix
 
@@ -30,8 +30,9 @@ def run(
     boxes: Address | None = None,
     format: Format | None = None,
     frame: Frame | None = None,
+    classes: Address | None = None,
     masks: Address | None = None,
-    work: bool = False,
+    work: bool = True,
     kind: Kind = "cutout",
     suffix: str | None = None,
     background: Address | Sequence[int] | None = None,
@@ -61,6 +62,8 @@ def run(
     frame : "stored" or "upright"
         What the boxes of a photo with an EXIF rotation refer to. Left out, the stated width and
         height settle it, or else the format's convention.
+    classes : path or fsspec URL
+        The classes of CSV or VOC boxes in the order to number them: one a line, or a data.yaml.
     masks : path or fsspec URL
         A folder of rough masks to improve on, each named like its photo.
     work
@@ -95,6 +98,7 @@ def run(
         (background is not None and kind != "cutout", 'background is for kind "cutout"'),
         (boxes is None and format, "format describes boxes; name them, or leave it out"),
         (boxes is None and frame, "frame describes boxes; name them, or leave it out"),
+        (boxes is None and classes, "classes describes boxes; name them, or leave it out"),
         (workers is not None and workers < 1, f"workers is {workers}; give 1 or more"),
         (workers and scheduler, "workers is for this machine; leave it out with a scheduler"),
     ]:
@@ -105,7 +109,10 @@ def run(
     rough = None if masks is None else open_folder(masks)
     _check_apart(target, kind, source, rough, None if boxes is None else open_folder(boxes))
     found = find_pictures(source, [target, *filter(None, [rough])])
+    found = found if work else found._replace(edited=set())
     dataset = main_subjects(found.pictures) if boxes is None else read_dataset(boxes, format)
+    if classes is not None:
+        dataset.renumber(yolo.read_classes(*open_file(classes)))
     settings = Settings(
         photos=source.address,
         masks=rough.address if rough else None,
@@ -118,10 +125,12 @@ def run(
         forced=frame is not None,
         keep_frame=kind == "coco" or kind == dataset.format,
     )
-    plan = make_plan(dataset, found, source, rough, settings, work=work)
+    plan = make_plan(dataset, found, source, rough, settings)
 
-    with open_output(target) as store:
+    with open_output(target, source) as store:
         store.check([*_WHOLE_SET.get(kind, []), review.INDEX, review.REPORT])
+        if kind == "yolo":
+            _check_classes(plan, store)
         reusable = store.reusable(plan.keys)
         jobs = [(n, job) for n, job in enumerate(plan.jobs) if plan.keys[n] not in reusable]
         report, total = progress or (lambda _: None), len(plan.jobs)
@@ -169,6 +178,19 @@ def _check_apart(
         raise ValueError("the masks are in the folder of photos; give them a folder of their own")
     if boxes and kind == "coco" and boxes.within(target) == coco.FILE:
         raise ValueError(f"the output would replace {boxes.path}; choose another folder for it")
+
+
+def _check_classes(plan: Plan, store: Output) -> None:
+    """The labels that an earlier run left for other photos must keep their meaning."""
+    ours = {job.labels for job in plan.jobs}
+    if store.folder.exists(yolo.CLASSES) and set(store.folder.names("labels")) - ours:
+        before = yolo.read_classes(store.folder, yolo.CLASSES)
+        if any(before.get(n, name) != name for n, name in enumerate(plan.dataset.categories)):
+            raise ValueError(
+                f"{store.folder.path} holds labels that number the classes otherwise; "
+                f"give its {yolo.CLASSES} as classes, or choose another output"
+            )
+        plan.dataset.categories += list(before.values())[len(plan.dataset.categories) :]
 
 
 def _start(
@@ -222,11 +244,11 @@ def _finish(plan: Plan, store: Output, kind: Kind, reused: int) -> Summary:
         done = [(picture, record.outcome, record.spans(0)) for picture, record in pairs]
         files[coco.FILE] = File(kind, coco.write(plan.dataset, done, fetch))
     elif kind == "yolo":
-        files[yolo.CLASSES] = File(kind, [yolo.classes_file(plan.dataset.categories)])
+        files[yolo.CLASSES] = File(kind, [yolo.classes_file(plan.dataset.categories)], shared=True)
     for name, chunks in review.documents(tiles, summary, fetch).items():
-        files[name] = File(review.FOLDER, chunks)
+        files[name] = File(review.FOLDER, chunks, shared=True)
     if refused := store.publish(files):
-        raise FileExistsError(IN_THE_WAY.format(f"{store.folder.path}/{min(refused)}"))
+        raise FileExistsError(store.why_in_the_way(min(refused), f"{store.folder.path}/"))
 
     pairs_read = zip(plan.jobs, records, strict=True)
     owners = {_owner(kind, job) for job, record in pairs_read if not record.outcome.error}

@@ -15,7 +15,7 @@ def assign(
 ) -> dict[int, Selection]:
     """`selection` by the number of its box, with any finishing that `options` asks for.
 
-    A box of None is the main subject. Work in which nothing was cut is for none of them.
+    A box of None is the main subject. Work that fits no box is for some other object.
     """
     if selection.enclosure is None:
         return {}
@@ -26,9 +26,7 @@ def assign(
         selection.set_options(finished)
     fits = [1 if box is None else _fit(box, found) if found else 0 for box in boxes]
     if max(fits, default=0) < _FITTING:
-        raise ValueError(
-            "its saved work fits none of its boxes; edit it again, or move the work file away"
-        )
+        return {}
     return {fits.index(max(fits)): selection}
 
 

@@ -40,6 +40,6 @@ class Scratch:
         if not isinstance(error, ValueError | OSError):
             return f"unexpected {error!r}"
         message = getattr(error, "strerror", None) or str(error)
-        for path, role in self._roles.items():
+        for path, role in reversed(self._roles.items()):  # Work is named after its photo.
             message = message.replace(f"the {role} {path}", path).replace(path, f"the {role}")
         return message

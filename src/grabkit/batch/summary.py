@@ -31,7 +31,7 @@ class Summary:
     rotated : dict of str to str
         For each photo with boxes and an EXIF rotation: the frame they were taken in, and why.
     notes : list of str
-        How the boxes were read, and what was passed over.
+        How the boxes were read, what was passed over, and what came from the editor.
     """
 
     photos: int

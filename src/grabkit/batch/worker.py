@@ -11,7 +11,18 @@ import grabkit
 from grabkit import Box, Options, Photo, Selection, files, io, work
 from grabkit.batch import saved, shapes
 from grabkit.batch.frames import UNTURNED, Turn, settle
-from grabkit.batch.jobs import Cut, Job, Look, Outcome, Result, Settings, Status, Target
+from grabkit.batch.jobs import (
+    EDITED,
+    OVERHANGS,
+    Cut,
+    Job,
+    Look,
+    Outcome,
+    Result,
+    Settings,
+    Status,
+    Target,
+)
 from grabkit.batch.scratch import Scratch
 from grabkit.batch.storage import open_file, open_folder
 from grabkit.batch.thumbnail import thumbnail
@@ -103,7 +114,9 @@ class _Cutter:
             self._taken |= mask
         turned = self._output_turn.stored_mask(mask)
         certainty = round(selection.certainty, 4) if status == "cut" else 0.0
-        cut = Cut(status, certainty, int(np.count_nonzero(mask)), self._bbox(target.box, turned))
+        remark = EDITED if edited else OVERHANGS if _overhangs(target.box, box, self._photo) else ""
+        area, bbox = int(np.count_nonzero(mask)), self._bbox(target.box, turned)
+        cut = Cut(status, certainty, area, bbox, remark)
         return cut, self._encode(turned, target), thumbnail(self._photo, mask, box)
 
     def _upright_box(self, box: Box) -> Box:
@@ -172,6 +185,12 @@ def _background(look: Look, scratch: Scratch) -> str | tuple[int, ...] | Photo |
         return look.color
     folder, name = open_file(look.picture)
     return Photo.open(scratch.fetch(folder.address, name, "backdrop"))
+
+
+def _overhangs(given: Box | None, clipped: Box | None, photo: Photo) -> bool:
+    """Many such boxes betray corners that were taken for sizes, or photos that were scaled."""
+    pixels = _area(given) * (photo.width * photo.height if given and given.fractional else 1)
+    return _area(clipped) < 0.75 * pixels
 
 
 def _area(box: Box | None) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import grabkit
-from grabkit.cli.messages import describe, library_messages, say
+from grabkit.cli.messages import describe, library_messages, say, usage
 from grabkit.cli.process import Exit
 
 app = App(
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> Exit:
             command, bound, _ = app.parse_args(arguments)
             code = command(*bound.args, **bound.kwargs)
     except CycloptsError as error:
-        say(str(error))
+        say(usage(error))
         return Exit.USAGE
     except grabkit.NoObjectWarning:
         say("found no object, so nothing was written; try a closer --box, or --foreground marks")

@@ -25,8 +25,9 @@ def batch(
     boxes: Annotated[str | None, INPUT, Parameter(metavar="FILE|FOLDER")] = None,
     format: Annotated[Format | None, INPUT] = None,
     frame: Annotated[Frame | None, INPUT] = None,
+    classes: Annotated[str | None, INPUT, Parameter(metavar="FILE")] = None,
     masks: Annotated[str | None, INPUT, Parameter(metavar="FOLDER")] = None,
-    work: Annotated[bool, INPUT] = False,
+    work: Annotated[bool, INPUT, Parameter(negative="--no-work")] = True,
     output: Annotated[str, OUTPUT, Parameter(alias="-o", metavar="FOLDER")],
     kind: Annotated[Kind, OUTPUT, Parameter(name="--as")] = "cutout",
     suffix: Annotated[str | None, OUTPUT] = None,
@@ -53,6 +54,8 @@ def batch(
     frame
         What the boxes of a photo with an EXIF rotation refer to. Left out, the stated width and
         height settle it, or else the format's convention.
+    classes
+        The classes of CSV or VOC boxes in the order to number them: one a line, or a data.yaml.
     masks
         Rough masks to improve on, each named like its photo.
     work
@@ -81,6 +84,7 @@ def batch(
                 boxes=boxes,
                 format=format,
                 frame=frame,
+                classes=classes,
                 masks=masks,
                 work=work,
                 kind=kind,

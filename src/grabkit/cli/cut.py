@@ -1,5 +1,6 @@
 """`grabkit cut`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from grabkit.cli.coordinates import box_flag, numbers, polygon
 from grabkit.cli.groups import INPUT, OUTPUT, Backdrop, Crop
 from grabkit.cli.options import Overrides, Preset, choose
 from grabkit.cli.process import writing
-from grabkit.files import Kind
+from grabkit.files import WORK_SUFFIX, Kind
 
 HINTS_HELP = "These combine freely. With none, the main subject is cut out."
 HINT = Parameter(group=(_hints := Group("Hints", help=HINTS_HELP, sort_key=2)))
@@ -73,20 +74,27 @@ def cut(
     box = box or xywh or fractions
     if work and any((box, lasso, *pictures)):
         raise CycloptsError(msg="--work holds its own hints; leave the others out")
+    if photo and photo.name.endswith(WORK_SUFFIX):
+        raise CycloptsError(msg=f"{photo} is saved work; put --work before it")
+    if background and not (background.suffix or background.exists()):
+        raise CycloptsError(msg="--background is a picture of marks; for a colour, use --backdrop")
     inputs = photo, work, *pictures
     check_output(output, inputs=inputs, kind=kind, background=backdrop, crop=crop)
     if work:
         selection = _resume(work, photo, preset, overrides)
     elif photo:
-        selection = grabkit.segment(
-            photo,
+        options = choose(preset, overrides)
+        with ThreadPoolExecutor(1) as reader:  # It decodes while Numba is imported.
+            reading, segment = reader.submit(grabkit.Photo.open, photo), grabkit.segment
+        selection = segment(
+            reading.result(),
             box=box,
             lasso=lasso,
             foreground=foreground,
             background=background,
             trimap=trimap,
             mask=mask,
-            options=choose(preset, overrides),
+            options=options,
         )
     else:
         raise CycloptsError(msg="name the PHOTO to cut, or a --work file")

@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
+
 import grabkit
 
 # Python spellings, and what a user of the command reads in their place.
@@ -19,10 +21,16 @@ SPELLINGS = {
     r"^crop\b|(?<=leave out )crop": "--crop",
     r"give three integers from 0 to 255": "give one without transparency",
     r"pass the pixels of one label.*": "paint the marks white on black",
+    r"(?<=\.yaml as )classes": "--classes",
     r'give format (?=")': "give --format ",
-    r"^(format|frame|workers|polygons|suffix)(?= is for| describes)": r"--\1",
+    r"^(format|frame|workers|polygons|suffix|classes)(?= is for| describes)": r"--\1",
     r'(?<=is for )kind "(\w+)"': r"--as \1",
     r", indexed \[row, col\]| \(from OpenCV's: .*": "",
+}
+_TAKES = {
+    "cut": "cut takes one photo, and -o before its output. For many, use grabkit batch FOLDER",
+    "batch": "batch takes the folder of the photos, and -o before its output",
+    "edit": "edit takes one photo, or their folder",
 }
 
 
@@ -44,6 +52,21 @@ def describe(error: Exception) -> str:
     if not isinstance(error, ValueError | OSError | ImportError):
         return f"unexpected {error!r}; set GRABKIT_TRACEBACK=1 to see where"
     return as_flags(str(error))
+
+
+def usage(error: CycloptsError) -> str:
+    """What is wrong with the command line, where the parser's own words would not help."""
+    command = " ".join(error.command_chain or ())
+    if isinstance(error, UnusedCliTokensError) and command in _TAKES:
+        return f"{(error.unused_tokens or [''])[0]} is one name too many: {_TAKES[command]}"
+    if (
+        isinstance(error, MissingArgumentError)
+        and getattr(error.argument, "name", "") == "--output"
+    ):
+        return (
+            f"say where to write, with --output or -o {'FOLDER' if command == 'batch' else 'FILE'}"
+        )
+    return str(error)
 
 
 def as_flags(message: str) -> str:

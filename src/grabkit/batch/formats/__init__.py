@@ -23,6 +23,8 @@ def read_dataset(address: Address, format: Format | None) -> Dataset:
     if not folder.exists():
         raise FileNotFoundError(f"there is no file or folder {address}; check the name")
     folder, name = open_file(address)
+    if suffix(name) in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise ValueError(f"{name} is a spreadsheet; save it as CSV UTF-8, and name that file")
     format = format or _BY_SUFFIX.get(suffix(name))
     if format is None:
         raise ValueError(

@@ -116,18 +116,23 @@ def _box(annotation: Entry) -> Box:
 
 def _outline(dataset: Dataset, done: Sequence[Done]) -> Entry:
     """A document without masks, for boxes from another format. Failures leave gaps in the ids."""
-    images, annotations, first = [], [], 1
+    images, annotations, first, start = [], [], 1, int(not dataset.numbered)
     for count, (picture, outcome, _) in enumerate(done, 1):
         if not outcome.error:
             picture.source = {"id": count, "file_name": picture.name}
             images.append(picture.source)
         for at, (item, cut) in enumerate(zip(picture.objects, outcome.cuts, strict=False), first):
             if cut.status != "failed" and cut.box:
-                ids = {"id": at, "image_id": count, "category_id": item.category + 1}
+                ids = {"id": at, "image_id": count, "category_id": item.category + start}
                 item.source = {**ids, "bbox": cut.box, "iscrowd": 0}
                 annotations.append(item.source)
         first += len(picture.objects)
-    categories = [{"id": n, "name": name} for n, name in enumerate(dataset.categories, 1)]
+    used = {item.category for picture in dataset.pictures for item in picture.objects}
+    categories = [
+        {"id": n + start, "name": name}
+        for n, name in enumerate(dataset.categories)
+        if start or n in used or name != str(n)
+    ]
     return {"info": {}, "images": images, "annotations": annotations, "categories": categories}
 
 

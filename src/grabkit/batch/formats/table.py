@@ -27,6 +27,7 @@ _LAYOUTS: dict[tuple[str, ...], Meaning] = {
     **dict.fromkeys(_CORNERS, "corners"),
     **{(*corner[:2], *size): "a corner and a size" for corner in _CORNERS for size in _SIZES},
     **{(*centre, *size): "a centre and a size" for centre in _CENTRES for size in _SIZES},
+    ("bboxx", "bboxy", "bboxwidth", "bboxheight"): "a corner and a size",  # COCO's bbox, spelt out.
 }
 
 

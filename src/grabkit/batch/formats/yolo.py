@@ -46,6 +46,14 @@ def read(folder: Folder, names: Sequence[str]) -> Dataset:
     return dataset
 
 
+def read_classes(folder: Folder, name: str) -> dict[int, str]:
+    """From a data.yaml, or a text file with a class on each line."""
+    text = text_of(name, folder.read(name))
+    if suffix(name) in (".yaml", ".yml"):
+        return _yaml_names(name, text)
+    return dict(enumerate(line.strip() for line in text.splitlines() if line.strip()))
+
+
 def classes_file(categories: Sequence[str]) -> bytes:
     lines = (
         f"  {n}: {json.dumps(name, ensure_ascii=False)}\n" for n, name in enumerate(categories)
@@ -61,6 +69,10 @@ def _words(line: str) -> list[str]:
 
 
 def _object(words: list[str], place: str) -> Object:
+    if len(words) > 6 and len(words) % 2:
+        raise ValueError(
+            f"it has {len(words)} values, as a polygon does; give labels that hold boxes"
+        )
     if len(words) not in (5, 6):  # A detector adds its confidence.
         raise ValueError(
             f"a box is class, x, y, width and height, but this has {len(words)} values"
@@ -80,10 +92,7 @@ def _class_names(folder: Folder) -> dict[int, str]:
     """From the nearest list of classes. Data sets keep it up to two folders above the labels."""
     for _ in range(3):
         for name in filter(folder.exists, _CLASS_LISTS):
-            text = text_of(name, folder.read(name))
-            if suffix(name) == ".yaml":
-                return _yaml_names(name, text)
-            return dict(enumerate(line.strip() for line in text.splitlines() if line.strip()))
+            return read_classes(folder, name)
         parent = posixpath.dirname(folder.address.rstrip("/")) if not folder.local else ""
         if not folder.local and ("://" not in parent or "::" in folder.address):
             break
