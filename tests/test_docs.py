@@ -2,17 +2,25 @@ import re
 import runpy
 import shlex
 import shutil
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import grabkit
+from benchmarks._sizes import CHANGES
 from grabkit.cli import Exit
 from grabkit.cli.app import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = "editor", "files", "library", "matting", "opencv", "parts", "prior", "variants"
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+    for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")))
+}
+# That of batch.md runs in test_batch.py.
+WITH_CODE = [name for name, text in PAGES.items() if "```python" in text and "batch" not in name]
 
 
 @pytest.fixture(autouse=True)
@@ -22,12 +30,9 @@ def beside_the_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
+@pytest.mark.parametrize("page", WITH_CODE)
 def test_the_examples_run_and_cut_out_the_cup(page, request):
-    names, code = (
-        {},
-        "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)),
-    )
+    names, code = {}, "".join(re.findall(r"```python\n(.*?)```", PAGES[page], re.S))
     if "sam2" in code:
         request.getfixturevalue("network")
     exec(code, names)
@@ -40,6 +45,32 @@ def test_the_readmes_commands_are_the_ones_that_work():
     assert run(shlex.split(re.search(r"bin/grabkit (cut .*)", readme)[1])) == Exit.DONE
     assert Image.open("cutout.png").getpixel((280, 200))[3] == 255
     assert re.search(r".*bin/pytest", readme)[0] in (ROOT / ".ci" / "run").read_text()
+
+
+def test_every_link_leads_somewhere():
+    for name, text in PAGES.items():
+        for file, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+            target = (ROOT / name).parent / file if file else ROOT / name
+            assert target.exists(), (name, file)
+            if heading:
+                titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+                slugs = [
+                    re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
+                ]
+                assert heading in slugs, (name, file, heading)
+
+
+def test_the_reference_has_every_name_and_option():
+    members = [name for name in vars(grabkit.Selection) if not name.startswith("_")]
+    for name in *grabkit.__all__, *members, *(field.name for field in fields(grabkit.Options)):
+        assert re.search(rf"`{name}\b", PAGES["docs/reference.md"]), name
+
+
+def test_one_command_regenerates_every_table_and_times_every_option():
+    blocks = re.findall(r"<!-- (?!end)(\w+) -->", "".join(PAGES.values()))
+    assert sorted([*blocks, "publish"]) == sorted(p.stem for p in ROOT.glob("benchmarks/[a-z]*.py"))
+    untimed = {field.name for field in fields(grabkit.Options)} - dict(CHANGES).keys()
+    assert untimed == {"bins", "checkpoint"}  # Each needs another option beside it.
 
 
 def test_the_readmes_picture_is_what_the_code_gives(monkeypatch):

@@ -1,4 +1,5 @@
 import logging
+import re
 import sys
 import threading
 from base64 import b64decode
@@ -190,13 +191,15 @@ def test_a_folder_is_walked_with_nothing_lost_and_names_stay_text(user):
     with serving(Path()) as url:
         user.open(url).box(*BOX).press("Next photo")
         expect(user.page.get_by_role("alert")).to_contain_text(f"{marked_up} is not an image")
-        expect(user.page.locator("#name")).to_have_text(marked_up)
+        expect(user.page.locator("#name :checked")).to_have_text(marked_up)
         user.press("Next photo").wait().page.reload()
         expect(user.page.locator("#count")).to_have_text("3 of 3")
         expect(user.page.get_by_role("alert")).to_contain_text("damaged")
         user.page.keyboard.type(",,")
-        expect(user.page.locator("#name")).to_have_text("a.png")
+        expect(user.page.locator("#name :checked")).to_have_text("a.png")
         assert untinted(user.wait(), (50, 50), (150, 70)) == [True, False]
+        user.page.get_by_label("Go to a photo").select_option("c.png")
+        expect(user.page).to_have_title(re.compile("^c.png"))
 
 
 def test_photos_open_by_picker_drop_and_paste(user):
@@ -217,7 +220,7 @@ def test_photos_open_by_picker_drop_and_paste(user):
         for side, how in enumerate(["drop", "paste"], 20):
             Image.new("RGB", (side, side)).save(content := BytesIO(), "PNG")
             user.page.evaluate(hand_over, [how, list(content.getvalue())])
-            expect(user.page.locator("#name")).to_have_text(f"{how}.png")
+            expect(user.page.locator("#name :checked")).to_have_text(f"{how}.png")
     with serving() as url:
         user.page.goto(url)
         assert untinted(user.press("a.png").wait(), (50, 50), (150, 70)) == [True, False]

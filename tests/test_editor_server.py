@@ -7,6 +7,7 @@ from dataclasses import fields
 from http.client import HTTPConnection
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote, urlsplit
 
 import numpy as np
@@ -19,7 +20,7 @@ import grabkit
 from grabkit import Options, edits, work
 from grabkit.cli import Exit
 from grabkit.cli.app import run
-from grabkit.editor import album, panel, routes, tiles
+from grabkit.editor import Editor, album, panel, routes, tiles
 
 OBJECT = disc((80, 600), 40, 40, 22)
 PHOTO = painted((OBJECT, RED))
@@ -88,6 +89,20 @@ def test_only_the_token_on_this_host_from_this_page_gets_in(client):
         {"Origin": "null"},
     ):
         assert client.send("api/session", headers=headers)[0] == 403
+
+
+def test_the_browsers_command_line_gets_an_address_that_works_only_once(monkeypatch):
+    def browse(url):
+        answers.extend(Client.send(SimpleNamespace(url=urlsplit(url)), "") for _ in range(2))
+        opened.append(url)
+        editors[0].stop()
+
+    answers, opened, editors, serve = [], [], [], Editor.run
+    monkeypatch.setattr("webbrowser.open", browse)
+    monkeypatch.setattr(Editor, "run", lambda editor: editors.append(editor) or serve(editor))
+    assert run(["edit", "photos", "--port", "0"]) == Exit.DONE
+    assert [status for status, _ in answers] == [307, 403]
+    assert urlsplit(editors[0].url).path.strip("/") not in opened[0]
 
 
 def test_the_page_can_name_no_file(client):

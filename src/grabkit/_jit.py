@@ -58,7 +58,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             if (compiled := self._load_overload(sig, target_context)) is not None:
                 return compiled
-        _announce("grabkit.compiler", "Compiling for this machine. This happens once.")
+        _announce(
+            "grabkit.compiler", "Compiling for this machine. This happens once for each feature."
+        )
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

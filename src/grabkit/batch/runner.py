@@ -1,7 +1,5 @@
 """`run`: read the boxes, cut what is not yet done, and write the results."""
 
-import os
-import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from time import monotonic
@@ -10,14 +8,14 @@ from typing import Any, get_args
 from grabkit import Options
 from grabkit._threads import thread_count
 from grabkit.batch import pool, review
+from grabkit.batch.checks import check_apart, check_choices, check_classes, checked_look
 from grabkit.batch.dataset import Format
 from grabkit.batch.formats import coco, read_dataset, yolo
-from grabkit.batch.jobs import Frame, Job, Kind, Look, Result, Settings
+from grabkit.batch.jobs import Frame, Job, Kind, Result, Settings
 from grabkit.batch.output import File, Output, open_output
 from grabkit.batch.plan import Plan, find_pictures, main_subjects, make_plan
-from grabkit.batch.storage import Address, Folder, open_file, open_folder
+from grabkit.batch.storage import Address, open_file, open_folder
 from grabkit.batch.summary import Progress, Summary
-from grabkit.files import Suffix
 
 _COMMIT_SECONDS, _COMMIT_PHOTOS, _COMMIT_BYTES = 1.0, 256, 32 << 20
 _WHOLE_SET = {"coco": [coco.FILE], "yolo": [yolo.CLASSES]}
@@ -85,7 +83,7 @@ def run(
         Called at the start and after each photo.
     """
     options = Options() if options is None else options
-    _check_choices(
+    check_choices(
         kind=(kind, get_args(Kind)),
         format=(format, (None, *get_args(Format))),
         frame=(frame, (None, *get_args(Frame))),
@@ -107,7 +105,7 @@ def run(
 
     source, target = open_folder(photos), open_folder(output)
     rough = None if masks is None else open_folder(masks)
-    _check_apart(target, kind, source, rough, None if boxes is None else open_folder(boxes))
+    check_apart(target, kind, source, rough, None if boxes is None else open_folder(boxes))
     found = find_pictures(source, [target, *filter(None, [rough])])
     found = found if work else found._replace(edited=set())
     dataset = main_subjects(found.pictures) if boxes is None else read_dataset(boxes, format)
@@ -118,7 +116,7 @@ def run(
         masks=rough.address if rough else None,
         options=options,
         kind=kind,
-        look=_look(suffix, background, crop),
+        look=checked_look(suffix, background, crop),
         polygons=polygons,
         exclusive=exclusive,
         frame=frame or dataset.frame,
@@ -130,7 +128,7 @@ def run(
     with open_output(target, source) as store:
         store.check([*_WHOLE_SET.get(kind, []), review.INDEX, review.REPORT])
         if kind == "yolo":
-            _check_classes(plan, store)
+            check_classes(plan, store)
         reusable = store.reusable(plan.keys)
         jobs = [(n, job) for n, job in enumerate(plan.jobs) if plan.keys[n] not in reusable]
         report, total = progress or (lambda _: None), len(plan.jobs)
@@ -146,51 +144,6 @@ def run(
                     lambda n: report(Progress(reused + n, total, reused)),
                 )
         return _finish(plan, store, kind, reused)
-
-
-def _check_choices(**arguments: tuple[object, tuple[object, ...]]) -> None:
-    for name, (value, choices) in arguments.items():
-        if value not in choices:
-            known = ", ".join(f'"{choice}"' for choice in choices if choice)
-            raise ValueError(f"{name} is {value!r}; choose from {known}")
-
-
-def _look(suffix: str | None, background: Address | Sequence[int] | None, crop: int | None) -> Look:
-    suffix = "." + (suffix or "png").lower().removeprefix(".")
-    _check_choices(suffix=(suffix, get_args(Suffix)))
-    if not isinstance(background, str | os.PathLike):
-        return Look(suffix, None if background is None else tuple(background), None, crop)
-    if isinstance(background, str) and not re.search(r"\.\w+$|/", background):
-        return Look(suffix, background, None, crop)
-    if not (picture := open_folder(background)).exists():
-        raise FileNotFoundError(f"there is no picture {background}; check the name")
-    return Look(suffix, None, picture.address, crop)
-
-
-def _check_apart(
-    target: Folder, kind: Kind, photos: Folder, masks: Folder | None, boxes: Folder | None
-) -> None:
-    """Even its own earlier output is not replaced while a run is using it as input."""
-    for name, folder in ("photos", photos), ("masks", masks):
-        if folder and folder.within(target) == "":
-            raise ValueError(f"the output is the folder of {name}; choose another folder for it")
-    if masks and masks.within(photos) == "":
-        raise ValueError("the masks are in the folder of photos; give them a folder of their own")
-    if boxes and kind == "coco" and boxes.within(target) == coco.FILE:
-        raise ValueError(f"the output would replace {boxes.path}; choose another folder for it")
-
-
-def _check_classes(plan: Plan, store: Output) -> None:
-    """The labels that an earlier run left for other photos must keep their meaning."""
-    ours = {job.labels for job in plan.jobs}
-    if store.folder.exists(yolo.CLASSES) and set(store.folder.names("labels")) - ours:
-        before = yolo.read_classes(store.folder, yolo.CLASSES)
-        if any(before.get(n, name) != name for n, name in enumerate(plan.dataset.categories)):
-            raise ValueError(
-                f"{store.folder.path} holds labels that number the classes otherwise; "
-                f"give its {yolo.CLASSES} as classes, or choose another output"
-            )
-        plan.dataset.categories += list(before.values())[len(plan.dataset.categories) :]
 
 
 def _start(

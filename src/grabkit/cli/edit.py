@@ -43,7 +43,7 @@ def edit(
     editor = Editor(path, options=choose(preset, overrides), work_dir=work_dir, port=port)
     print(f"The editor is at {editor.url}\nCtrl-C stops it.", flush=True)
     if browser:  # Some browsers keep their caller waiting.
-        threading.Thread(target=webbrowser.open, args=[editor.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[editor.launch_url], daemon=True).start()
     warnings.simplefilter("ignore", grabkit.NoObjectWarning)  # The page says so.
     gc.enable()
     editor.run()

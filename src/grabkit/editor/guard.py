@@ -3,7 +3,7 @@
 import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -19,10 +19,14 @@ _REFUSAL = "Open the address that grabkit edit printed. It is a new one each tim
 
 
 class Guard:
-    """Serves `app` under /TOKEN/, to requests that name this server and come from no other site."""
+    """Serves `app` under /TOKEN/, to requests that name this server and come from no other site.
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    /TICKET leads there once. It is for a browser's command line, which other users can read.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, ticket: str, port: int) -> None:
         self._app, self._root = app, f"/{token}"
+        self._tickets = [f"/{ticket}"]
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,15 +35,17 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = self._app if self._admits(scope) else PlainTextResponse(_REFUSAL, 403)
+        app = self._app if self._admits(scope, self._root) else PlainTextResponse(_REFUSAL, 403)
+        if self._tickets and self._admits(scope, self._tickets[0]):
+            app, self._tickets = RedirectResponse(f"{self._root}/"), []
         await app({**scope, "root_path": self._root}, receive, send_guarded)
 
-    def _admits(self, scope: Scope) -> bool:
+    def _admits(self, scope: Scope, secret: str) -> bool:
         headers = Headers(scope=scope)
         host = headers.get("host")
         root = "/".join(scope["path"].split("/")[:2])
         return (
             host in self._hosts
             and headers.get("origin") in (None, f"http://{host}")
-            and secrets.compare_digest(root.encode(errors="replace"), self._root.encode())
+            and secrets.compare_digest(root.encode(errors="replace"), secret.encode())
         )

@@ -46,10 +46,12 @@ class Editor:
         self._options, self._progress = options or grabkit.Options(), Progress()
         album = Album(path, self._options, work_dir)
         self._socket = _listen(port)
-        port, token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
+        port = self._socket.getsockname()[1]
+        token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{port}/{token}/"
+        self.launch_url = f"http://127.0.0.1:{port}/{ticket}"  # It leads to `url`, once.
         config = uvicorn.Config(
-            Guard(application(album, self._progress), token, port),
+            Guard(application(album, self._progress), token, ticket, port),
             log_config=None,
             access_log=False,
             lifespan="off",

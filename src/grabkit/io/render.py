@@ -63,6 +63,8 @@ class Layer(NamedTuple):
         """On `backdrop`: uint8 in the photo's profile, of the window's size or (1, 1, C)."""
         depth, size = self.photo.pixels.dtype, self.mask[window or ...].shape
         backdrop = rescale(backdrop, full_scale(self.photo.pixels) / 255, depth)
+        if backdrop.shape[:2] != size:  # A whole row of the colour is copied far faster.
+            backdrop = backdrop.repeat(size[1], axis=1)
         behind = np.broadcast_to(backdrop, (*size, backdrop.shape[2]))
         return self._picture(window, lambda photo, alpha, at: _flattened(photo, alpha, behind[at]))
 
@@ -127,10 +129,11 @@ def _flattened(photo: Photo, alpha: np.ndarray, backdrop: np.ndarray) -> np.ndar
     def fill(rows: slice) -> None:
         part, target = _cropped(photo, np.s_[rows, :]), result[rows]
         if alpha.dtype == bool and photo.alpha is None:
-            copy_channels(backdrop[rows], target)
-            for channel, plane in enumerate(np.moveaxis(target, 2, 0)):
-                source = part.pixels[..., channel % part.pixels.shape[2]]
-                np.copyto(plane, source, where=alpha[rows])
+            target[...] = backdrop[rows]
+            if found := bounds(alpha[rows]):
+                for channel, plane in enumerate(np.moveaxis(target[found], 2, 0)):
+                    source = part.pixels[found][..., channel % part.pixels.shape[2]]
+                    np.copyto(plane, source, where=alpha[rows][found])
         else:
             weight = _opacity(part, alpha[rows], np.float32)[..., None]
             mixed = part.pixels * weight + backdrop[rows] * (1 - weight)

@@ -32,7 +32,8 @@ class Format(NamedTuple):
 _PNG = Format("PNG", "png", {"compression": 2, "filter": "sub"}, 10**7, bits=16)
 _TIFF = Format("TIFF", "tiff", {"compression": "deflate", "level": 1}, 10**7, bits=64)
 _JPEG = Format("JPEG", "jpeg", {"Q": 95}, 65500)
-_WEBP = Format("WebP", "webp", {"lossless": True, "exact": True, "effort": 0}, 16383, grey=False)
+_VP8L = {"lossless": True, "exact": True, "effort": 0, "Q": 0}  # Here Q is effort too.
+_WEBP = Format("WebP", "webp", _VP8L, 16383, grey=False)
 _AV1 = {"compression": "av1", "lossless": True, "effort": 0, "bitdepth": 8}
 _AVIF = Format("AVIF", "heif", _AV1, 16384, grey=False)
 _FORMATS = {

@@ -27,6 +27,7 @@ const album = new Album(opened);
 const { camera } = stage;
 let work = null;
 let showOptions;
+let listed; // The photos in the menu.
 
 const actions = {
   ...Object.fromEntries(
@@ -137,7 +138,9 @@ function showControls() {
   }
   $("nav").hidden = index < 0;
   for (const button of all("nav button")) button.hidden = photos.length < 2;
-  setText($("#name"), photos[index]?.name ?? "");
+  if (photos !== listed) $("#name").replaceChildren(...photos.map(({ name }) => new Option(name)));
+  listed = photos;
+  if ($("#name").selectedIndex !== index) $("#name").selectedIndex = index;
   setText($("#count"), photos.length > 1 ? `${index + 1} of ${photos.length}` : "");
   if (!work) return;
 
@@ -188,6 +191,10 @@ for (const type of [
     if (!key || key === " " || key === "Enter") holds.original(type.endsWith("down"));
   });
 }
+$("#name").addEventListener("change", ({ target }) => {
+  album.go(target.selectedIndex);
+  target.blur(); // Or the next shortcut would choose another photo by its first letter.
+});
 $("#size").addEventListener("input", () => resize(0));
 $("#replaced").addEventListener("cancel", (event) => event.preventDefault());
 addEventListener("error", (event) => report(event, "The page went wrong; reload it. "));
