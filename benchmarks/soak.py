@@ -27,6 +27,6 @@ def run(*, data: Path, calls: int = 10_000) -> None:
             selection.cutout()
         if call % (calls // 5) == 0:
             gc.collect()
-            held[f"{call:,}"] = megabytes("VmRSS")
+            held[f"{call:,}"] = megabytes("RssAnon")  # The system drops mapped files at will.
     table.header("After this many cuts", *held)
-    table.row("the process holds, MB", *(f"{size:.1f}" for size in held.values()))
+    table.row("the process has allocated, MB", *(f"{size:.1f}" for size in held.values()))

@@ -29,6 +29,7 @@ from pycocotools import mask as coco
 import grabkit
 from grabkit import batch
 from grabkit.batch import review, runner, worker
+from grabkit.batch.storage import Folder
 from grabkit.cli import Exit
 from grabkit.cli.app import run
 
@@ -410,7 +411,7 @@ def test_a_journal_of_a_later_version_is_left_alone(tmp_path):
 def test_a_run_stopped_at_any_write_resumes_to_the_same_output(tmp_path, monkeypatch, kind):
     boxes = put(tmp_path / "in.csv", table(("a", RING_BOX), ("a", DOT_BOX)))
     batch.run("photos", "whole", boxes=boxes, kind=kind)
-    move, allowed = runner.Folder.move, [0]
+    move, allowed = Folder.move, [0]
 
     def until_full(*arguments):
         allowed[0] -= 1
@@ -418,7 +419,7 @@ def test_a_run_stopped_at_any_write_resumes_to_the_same_output(tmp_path, monkeyp
             raise OSError(28, "No space left on device")
         move(*arguments)
 
-    monkeypatch.setattr(runner.Folder, "move", until_full)
+    monkeypatch.setattr(Folder, "move", until_full)
     for count in range(6 if kind == "coco" else 8):
         for allowed[0], grow in (99, 0), (count, 3):
             try:

@@ -3,13 +3,16 @@
 import gc
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 
 import numpy as np
 import pytest
 import skimage.data
 from pictures import RED, disc, painted
+from PIL import Image
 
 from grabkit import Options, dense_crf, gpb, segment
+from grabkit.maps.window import bounds
 from grabkit.mincut import Grid
 
 pytestmark = pytest.mark.filterwarnings("ignore::grabkit.NoObjectWarning")
@@ -70,6 +73,9 @@ def test_any_photo_hints_options_and_strokes_give_a_valid_cutout(seed):
         assert alpha[0, 0] == 0 <= alpha.min() <= alpha.max() <= 1
         assert selection.cutout().shape == (height, width, 4)
         assert 0 <= selection.certainty <= 1
+        if alpha.any():
+            shown = Image.open(BytesIO(selection.encode(background="red", crop=0)))
+            assert shown.size[::-1] == alpha[bounds(alpha)].shape
         while selection.undo():
             pass
         assert np.array_equal(selection.mask, first)

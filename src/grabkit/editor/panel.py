@@ -1,7 +1,6 @@
 """The settings panel, read from `Options`: its types, ranges, presets and docstring."""
 
 import inspect
-import math
 import re
 from dataclasses import asdict, fields
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -53,7 +52,7 @@ def _control(name: str, annotation: Any) -> dict[str, Any]:
         return {
             "control": "pair" if any(get_origin(kind) is tuple for kind in kinds) else "number",
             "least": least,
-            "most": most if most < math.inf else None,
+            "most": most,
             "whole": int in kinds,
             "optional": optional,
         }

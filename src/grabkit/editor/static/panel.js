@@ -57,7 +57,7 @@ function numberInput({ least, most, whole, optional }) {
   return element("input", {
     type: "number",
     min: least,
-    max: most ?? "",
+    max: most,
     step: whole ? 1 : "any",
     placeholder,
   });
