@@ -129,16 +129,17 @@ def test_pictures_are_those_that_the_library_saves(tmp_path, kind, depth):
     assert (tmp_path / "out/a_2.png").read_bytes() == (tmp_path / "expected.png").read_bytes()
 
 
-@pytest.mark.parametrize("backdrop", ["white", "#20a0ff", "wall.png"])
+@pytest.mark.parametrize("backdrop", ["white", "#20a0ff", "photos/wall.png"])
 def test_product_pictures_are_those_of_the_cut_command(tmp_path, backdrop):
-    put(tmp_path / "wall.png", scene(5)[::-1])
+    wall = Path(backdrop if "/" in backdrop else "unused.png")
+    put(wall, scene(5)[::-1])
     look = ["--backdrop", backdrop, "--crop", "4"]
     assert run(["batch", "photos", "-o", "out", "--suffix", "JPG", *look]) == Exit.DONE
     assert run(["cut", "photos/a.png", "-o", "expected.jpg", *look]) == Exit.DONE
     assert Path("out/a.jpg").read_bytes() == Path("expected.jpg").read_bytes()
-    put(tmp_path / "wall.png", scene(6))
+    put(wall, scene(6))
     again = batch.run("photos", "out", suffix=".jpg", background=backdrop, crop=4)
-    assert again.reused == (backdrop != "wall.png")
+    assert (again.photos, again.reused) == (1, "/" not in backdrop)
 
 
 def test_the_editors_work_takes_the_place_of_the_box_that_it_fits(tmp_path):
@@ -162,7 +163,12 @@ def test_the_editors_work_takes_the_place_of_the_box_that_it_fits(tmp_path):
     edited.set_options(grown := grabkit.Options(grow=2))
     assert np.array_equal(masks(options=grown)[1], [edited.mask])
     put(boxes, table(("a", RING_BOX)))
-    assert np.array_equal(masks(boxes=boxes)[1], [ring])
+    summary, found = masks(boxes=boxes)
+    assert np.array_equal(found, [ring]) and "fits no box" in summary.notes[-1]
+    nothing = cut(RING_BOX)
+    nothing.remove([(38, 45)], radius=60)
+    grabkit.work.save(nothing, "photos/a.png.grabkit.json")
+    assert masks(boxes=boxes)[0].no_object == ["a.png, line 2"]
     put(tmp_path / "photos/a.png", scene(1))
     assert "saved work was made for another photo" in masks(boxes=boxes)[0].problems[0].message
 
@@ -183,6 +189,27 @@ def test_labels_that_are_numbers_keep_them(tmp_path):
     written = load(tmp_path / "out/annotations.json")
     assert [entry["category_id"] for entry in written["annotations"]] == [10, 2, 3]
     assert [entry["id"] for entry in written["categories"]] == [2, 3, 10]
+
+
+@pytest.mark.parametrize(("listed", "numbers"), [("1 2 3", [0, 1, 2]), ("w x y z", [1, 2, 3])])
+def test_a_list_of_classes_holds_numbers_by_name_or_else_by_place(tmp_path, listed, numbers):
+    boxes = put(tmp_path / "in.csv", labelled("a", 1, 2, 3))
+    classes = put(tmp_path / "classes.txt", listed.replace(" ", "\n"))
+    batch.run("photos", "out", boxes=boxes, classes=classes, kind="yolo")
+    assert classes_in("out/labels/a.txt") == numbers
+
+
+def test_no_label_stays_under_a_new_numbering(tmp_path):
+    put(tmp_path / "photos/b.png", scene(1))
+    put(tmp_path / "more/a.png", scene(1))
+    boxes = put(tmp_path / "in.csv", labelled("a", "cat"))
+    batch.run("photos", "out", boxes=boxes, kind="yolo")
+    with pytest.raises(ValueError, match="number the classes otherwise"):
+        batch.run("more", "out", boxes=put(tmp_path / "b.csv", labelled("a", "dog")), kind="yolo")
+    put(tmp_path / "photos/a.png", "torn")
+    put(boxes, labelled("a", "cat") + labelled("b", "ant"))
+    batch.run("photos", "out", boxes=boxes, kind="yolo")
+    assert [path.name for path in Path("out/labels").iterdir()] == ["b.txt"]
 
 
 def test_the_parts_of_a_data_set_cannot_number_their_classes_differently(tmp_path):
@@ -214,6 +241,7 @@ def test_the_results_of_another_folder_are_kept_unless_it_has_only_moved(tmp_pat
         assert "from another folder of photos" in summary.problems[0].message
         assert summary.masks == 1
     assert all(contents(tmp_path / "out")[n] == before[n] for n in ("a.png", "annotations.json"))
+    assert not batch.run(Path("photos").absolute().as_uri(), "out", crop=1).problems
     Path("photos").rename("moved")
     assert not batch.run("moved", "out").problems
 
@@ -345,7 +373,7 @@ def test_bad_photos_and_boxes_are_named_and_the_rest_go_on(tmp_path, capsys):
         ("photos -o out --polygons", "--polygons is for --as coco"),
         ("photos -o out --as mask --backdrop red", "--backdrop is for --as cutout"),
         ("photos -o out --as coco --crop 0", "--crop is for pictures"),
-        ("photos -o out --suffix gif", "choose from"),
+        ("photos -o out --suffix gif", "--suffix is"),
         ("photos -o out --backdrop none.jpg", "no picture none.jpg"),
         ("photos -o out --frame stored", "--frame describes boxes"),
         ("photos -o out --boxes none.csv", "no file or folder none.csv"),

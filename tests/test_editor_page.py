@@ -200,6 +200,8 @@ def test_a_folder_is_walked_with_nothing_lost_and_names_stay_text(user):
         assert untinted(user.wait(), (50, 50), (150, 70)) == [True, False]
         user.page.get_by_label("Go to a photo").select_option("c.png")
         expect(user.page).to_have_title(re.compile("^c.png"))
+        user.page.get_by_label("Go to a photo").press("PageUp")
+        expect(user.page.locator("#count")).to_have_text("2 of 3")
 
 
 def test_photos_open_by_picker_drop_and_paste(user):

@@ -252,6 +252,10 @@ def test_two_editors_of_one_photo_lose_none_of_each_others_edits(client):
         client.do(BOX, at=0)
         assert other.do(DAB, at=0)["done"] == 2
         assert client.do({"do": "edit", "edit": {"edit": "refine"}}, at=1)["done"] == 3
+        assert other.do({"do": "undo"}, at=2)["done"] == 3
+        other.do({"do": "undo"}, at=3)
+        assert client.photo()["done"] == 2
+        client.do({"do": "redo"}, at=2)
     assert list(map(type, work.load(FILE).edits)) == [edits.Enclose, edits.Stroke, edits.Refine]
 
 

@@ -2,6 +2,7 @@ import os
 import struct
 from io import BytesIO
 from pathlib import Path
+from typing import get_args
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 from grabkit import io
+from grabkit.files import Suffix
 from grabkit.io import Layer, Photo, check_output, write_picture
 from grabkit.io.edge import Edge
 
@@ -258,6 +260,10 @@ def test_bad_requests_fail_early_and_write_nothing(tmp_path, name, options, erro
     with pytest.raises(error, match=cause):
         save(PHOTO, MASK, tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_front_ends_know_every_format():
+    assert set(get_args(Suffix)) == set(io.write._FORMATS)
 
 
 def test_impossible_results_are_explained(tmp_path):

@@ -38,6 +38,8 @@ def check_apart(
     target: Folder, kind: Kind, photos: Folder, masks: Folder | None, boxes: Folder | None
 ) -> None:
     """Even its own earlier output is not replaced while a run is using it as input."""
+    if target.exists() and not target.is_folder():
+        raise NotADirectoryError(f"{target.path} is a file; name a folder for the output")
     for name, folder in ("photos", photos), ("masks", masks):
         if folder and folder.within(target) == "":
             raise ValueError(f"the output is the folder of {name}; choose another folder for it")
@@ -48,13 +50,19 @@ def check_apart(
 
 
 def check_classes(plan: Plan, store: Output) -> None:
-    """The labels that an earlier run left for other photos must keep their meaning and names."""
-    ours = {job.labels for job in plan.jobs}
-    if store.folder.exists(yolo.CLASSES) and set(store.folder.names("labels")) - ours:
-        before = yolo.read_classes(store.folder, yolo.CLASSES)
-        if any(before.get(n, name) != name for n, name in enumerate(plan.dataset.categories)):
-            raise ValueError(
-                f"{store.folder.path} holds labels that number the classes otherwise; "
-                f"give its {yolo.CLASSES} as classes, or choose another output"
-            )
-        plan.dataset.categories += list(before.values())[len(plan.dataset.categories) :]
+    """The labels of earlier runs that this one leaves must keep their meaning and their names."""
+    dataset, ours = plan.dataset, {job.labels for job in plan.jobs}
+    before = (
+        yolo.read_classes(store.folder, yolo.CLASSES) if store.folder.exists(yolo.CLASSES) else {}
+    )
+    if not before or before == dict(enumerate(dataset.categories)):
+        return
+    if all(name in ours and store.owns(name) for name in store.folder.names("labels")):
+        return
+    if any(before.get(n, name) != name for n, name in enumerate(dataset.categories)):
+        remedy = f", or give its {yolo.CLASSES} as classes" * (dataset.format in ("csv", "voc"))
+        raise ValueError(
+            f"{store.folder.path} holds labels that number the classes otherwise; "
+            f"choose another output{remedy}"
+        )
+    dataset.categories += list(before.values())[len(dataset.categories) :]

@@ -12,7 +12,7 @@ from grabkit.batch.names import folded
 Format = Literal["coco", "yolo", "voc", "csv"]
 
 UNLABELLED = "object"
-_NUMBER = re.compile(r"[0-9]{1,5}(\.0*)?")
+_NUMBER = re.compile(r"[0-9]{1,4}(\.0*)?")  # Longer ones are codes, not places in a list.
 
 
 class Problem(NamedTuple):
@@ -70,14 +70,17 @@ class Dataset:
             item.category = index[folded(label or UNLABELLED)]
 
     def renumber(self, classes: dict[int, str]) -> None:
-        """Number the labels as `classes` does, or if they are numbers, name them so."""
+        """Number the labels as `classes` does. Numbers that it does not list are places in it."""
         if self.format not in ("csv", "voc"):
             raise ValueError(f"classes is for CSV and VOC, and {self.format} boxes have their own")
         index = {folded(name): number for number, name in classes.items()}
-        index |= {str(number): number for number in classes if self.numbered}
-        for picture in self.pictures:
-            for item in picture.objects:
-                if folded(label := self.categories[item.category]) not in index:
-                    raise ValueError(f"the list of classes lacks {label!r}; add it at the end")
-                item.category = index[folded(label)]
+        items = [item for picture in self.pictures for item in picture.objects]
+        if self.numbered and not any(str(item.category) in index for item in items):
+            index = {str(number): number for number in classes}
+        else:
+            self.numbered = False
+        for item in items:
+            if folded(label := self.categories[item.category]) not in index:
+                raise ValueError(f"the list of classes lacks {label!r}; add it at the end")
+            item.category = index[folded(label)]
         self.categories = [classes.get(n, str(n)) for n in range(max(classes, default=-1) + 1)]

@@ -59,8 +59,6 @@ class File(NamedTuple):
 
 @contextmanager
 def open_output(folder: Folder, photos: Folder) -> Iterator["Output"]:
-    if folder.exists() and not folder.is_folder():
-        raise NotADirectoryError(f"{folder.path} is a file; name a folder for the output")
     with ExitStack() as stack:
         with _writing(folder):
             folder.make_folder(_JOURNAL)
@@ -74,8 +72,8 @@ def open_output(folder: Folder, photos: Folder) -> Iterator["Output"]:
 class Output:
     def __init__(self, folder: Folder, photos: Folder) -> None:
         self.folder = folder
-        # A URL may hold a password.
-        self._source = photos.address if photos.local else _hashed(photos.path)
+        here = photos.disk() is None
+        self._source = str(Path(photos.path).resolve()) if here else _hashed(photos.path)
         self._sources: dict[str, str] = {}  # By file.
         self.records: dict[str, Record] = {}
         self._claims: dict[str, Claim] = {}
@@ -116,6 +114,10 @@ class Output:
         for name in names:
             if self._replaceable(name) is None:
                 raise FileExistsError(self.why_in_the_way(name, f"{self.folder.path}/"))
+
+    def owns(self, name: str) -> bool:
+        """Whether this run may replace the file."""
+        return bool(self._replaceable(name))
 
     def why_in_the_way(self, name: str, folder: str = "") -> str:
         why = "from another folder of photos" if self._foreign(name) else "not as grabkit wrote it"
@@ -165,7 +167,7 @@ class Output:
         with _writing(self.folder):
             for name, claim in list(self._claims.items()):
                 if claim.owner in owners and name not in wanted and not self._foreign(name):
-                    if self._replaceable(name):
+                    if self.owns(name):
                         self.folder.remove(name)
                     del self._claims[name]
             needed = {self.records[key].entry for key in keys if key in self.records}

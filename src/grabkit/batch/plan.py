@@ -44,7 +44,7 @@ def find_pictures(folder: Folder, apart_from: list[Folder]) -> Found:
     found = [
         name
         for name in names.visible(files)
-        if names.suffix(name) in PHOTO_SUFFIXES and not name.startswith(prefixes)
+        if names.suffix(name) in PHOTO_SUFFIXES and not f"{name}/".startswith(prefixes)
     ]
     if not found:
         raise ValueError(f"{folder.path} holds no pictures; name the folder that does")

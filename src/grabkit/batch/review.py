@@ -25,7 +25,9 @@ _ADVICE = (
     "Least certain first. What is tinted was removed. "
     "To mend one, select it with grabkit edit and run the batch again."
 )
+_UNUSED = "unused"
 _NOTES = {
+    _UNUSED: "Photos whose saved work fits no box, and was passed over: {:,}.",
     EDITED: "Masks that were taken from work saved by the editor: {:,}.",
     OVERHANGS: "Boxes that lie over a quarter outside their photo: {:,}. Check how they were read.",
 }
@@ -78,6 +80,10 @@ def gather(plan: Plan, records: Sequence[Record], reused: int) -> tuple[list[Til
                 problems.append(Problem(tile.name, cut.message))
     read_as = [f"Boxes were read as {plan.dataset.convention}."] if plan.dataset.format else []
     remarks = Counter(tile.cut.message for tile in tiles)
+    read = zip(plan.jobs, records, strict=True)
+    remarks[_UNUSED] = (
+        sum(bool(job.work) and not done.outcome.error for job, done in read) - remarks[EDITED]
+    )
     remarked = [note.format(remarks[remark]) for remark, note in _NOTES.items() if remarks[remark]]
     return tiles, Summary(
         photos=sum(not record.outcome.error for record in records),

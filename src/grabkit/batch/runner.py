@@ -106,7 +106,9 @@ def run(
     source, target = open_folder(photos), open_folder(output)
     rough = None if masks is None else open_folder(masks)
     check_apart(target, kind, source, rough, None if boxes is None else open_folder(boxes))
-    found = find_pictures(source, [target, *filter(None, [rough])])
+    look = checked_look(suffix, background, crop)
+    backdrop = open_folder(look.picture) if look.picture else None
+    found = find_pictures(source, [target, *filter(None, [rough, backdrop])])
     found = found if work else found._replace(edited=set())
     dataset = main_subjects(found.pictures) if boxes is None else read_dataset(boxes, format)
     if classes is not None:
@@ -116,7 +118,7 @@ def run(
         masks=rough.address if rough else None,
         options=options,
         kind=kind,
-        look=checked_look(suffix, background, crop),
+        look=look,
         polygons=polygons,
         exclusive=exclusive,
         frame=frame or dataset.frame,
@@ -204,7 +206,8 @@ def _finish(plan: Plan, store: Output, kind: Kind, reused: int) -> Summary:
         raise FileExistsError(store.why_in_the_way(min(refused), f"{store.folder.path}/"))
 
     pairs_read = zip(plan.jobs, records, strict=True)
-    owners = {_owner(kind, job) for job, record in pairs_read if not record.outcome.error}
+    # A photo that failed keeps its old pictures, but not labels, whose classes may have moved.
+    owners = {_owner(kind, job) for job, done in pairs_read if job.labels or not done.outcome.error}
     wanted = {*files, *(name for record in records for name in record.files)}
     store.tidy(plan.keys, owners | {review.FOLDER}, wanted)
     return summary

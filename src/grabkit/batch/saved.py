@@ -1,17 +1,17 @@
 """Which of a photo's objects the editor's work on it is for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from grabkit import Box, Options, Selection
-from grabkit.maps.window import Window, bounds, extent, overlap
+from grabkit.maps.window import Window, area, bounds, overlap
 from grabkit.options import FINISHING
 
-_FITTING = 0.3  # The least IoU of a box with the bounds of the work's mask.
+_FITTING = 0.3  # The least IoU of a box with the work's box, or the bounds of its mask.
 
 
 def assign(
-    selection: Selection, boxes: Sequence[Box | None], options: Options
+    selection: Selection, boxes: Mapping[int, Box | None], options: Options
 ) -> dict[int, Selection]:
     """`selection` by the number of its box, with any finishing that `options` asks for.
 
@@ -21,16 +21,26 @@ def assign(
         return {}
     asked = {name: getattr(options, name) for name in FINISHING}
     changes = {name: value for name, value in asked.items() if value != getattr(Options, name)}
-    found = bounds(selection.mask)
+    drawn = selection.enclosure.box
+    extents = [
+        *filter(None, [bounds(selection.mask), _window(drawn, selection) if drawn else None])
+    ]
     if (finished := replace(selection.options, **changes)) != selection.options:
         selection.set_options(finished)
-    fits = [1 if box is None else _fit(box, found) if found else 0 for box in boxes]
-    if max(fits, default=0) < _FITTING:
+    fits = {
+        n: max((_iou(_window(box, selection), own) for own in extents), default=0) if box else 1
+        for n, box in boxes.items()
+    }
+    if max(fits.values(), default=0) < _FITTING:
         return {}
-    return {fits.index(max(fits)): selection}
+    return {max(fits, key=fits.__getitem__): selection}
 
 
-def _fit(box: Box, found: Window) -> float:
-    window = slice(int(box.y0), int(box.y1)), slice(int(box.x0), int(box.x1))
-    both, first, second = (extent(part) ** 2 for part in (overlap(window, found), window, found))
-    return both / (first + second - both)
+def _window(box: Box, selection: Selection) -> Window:
+    x0, y0, x1, y1 = box.clip(width=selection.photo.width, height=selection.photo.height)
+    return slice(y0, y1), slice(x0, x1)
+
+
+def _iou(first: Window, second: Window) -> float:
+    both = area(overlap(first, second))
+    return both / (area(first) + area(second) - both)

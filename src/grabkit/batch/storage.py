@@ -55,7 +55,7 @@ class Folder:
 
     def within(self, other: "Folder") -> str | None:
         """The name of this folder in `other`, which is "" for the same folder."""
-        same_disk = self._disk() == other._disk()
+        same_disk = self.disk() == other.disk()
         if same_disk and (self.path + "/").startswith(other.path.rstrip("/") + "/"):
             return self.path[len(other.path) :].strip("/")
         return None
@@ -126,7 +126,8 @@ class Folder:
         """Map `work`, which uses this folder, over `items`, at once if that hides any latency."""
         return [work(item) for item in items]
 
-    def _disk(self) -> object:
+    def disk(self) -> object:
+        """What holds the folder: None for this machine."""
         return None
 
     def _open(self, name: str, mode: str) -> IO[bytes]:
@@ -206,7 +207,7 @@ class _Remote(Folder):
         with ThreadPoolExecutor(16) as threads:
             return list(threads.map(work, items))
 
-    def _disk(self) -> object:
+    def disk(self) -> object:
         return None if "file" in self._system.protocol else self._system
 
     def _full(self, name: str) -> str:

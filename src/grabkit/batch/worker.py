@@ -3,6 +3,7 @@
 import json
 import warnings
 from contextlib import suppress
+from dataclasses import astuple
 from typing import cast
 
 import numpy as np
@@ -36,11 +37,8 @@ def prepare(settings: Settings) -> None:
             raise FileNotFoundError(
                 f"a worker does not see the folder {address}; mount it there, or give a URL"
             )
-    if settings.look[1:] != (None, None, None):
-        with Scratch() as scratch:
-            background = _background(settings.look, scratch)
-        dot = io.Layer.of(Photo.open(np.zeros((1, 1), np.uint8)))
-        io.encode(dot, background=background, crop=settings.look.crop)
+    with Scratch() as scratch:
+        io.check_request("cutout", _background(settings.look, scratch), settings.look.crop)
     _load_prior(settings.options)
     grabkit.warm_up(settings.options)
 
@@ -114,36 +112,38 @@ class _Cutter:
             self._taken |= mask
         turned = self._output_turn.stored_mask(mask)
         certainty = round(selection.certainty, 4) if status == "cut" else 0.0
-        remark = EDITED if edited else OVERHANGS if _overhangs(target.box, box, self._photo) else ""
-        area, bbox = int(np.count_nonzero(mask)), self._bbox(target.box, turned)
+        given = target.box and self._in_pixels(target.box)
+        # Many boxes that overhang betray corners taken for sizes, or photos that were scaled.
+        remark = EDITED if edited else OVERHANGS if _area(box) < 0.75 * _area(given) else ""
+        area, bbox = int(np.count_nonzero(mask)), self._bbox(given, turned)
         cut = Cut(status, certainty, area, bbox, remark)
         return cut, self._encode(turned, target), thumbnail(self._photo, mask, box)
+
+    def _in_pixels(self, box: Box) -> Box:
+        if not box.fractional:
+            return box
+        width, height = self._boxes_turn.stored_size(self._upright)
+        return Box(box.x0 * width, box.y0 * height, box.x1 * width, box.y1 * height)
 
     def _upright_box(self, box: Box) -> Box:
         width, height = self._boxes_turn.stored_size(self._upright)
         if not box.fractional and max(box.x1, box.y1) <= 1:
             raise ValueError(f"box {box} is within one pixel; give pixels, not fractions")
         if box.fractional:  # Files round fractions, and a hair's breadth must not add a pixel.
-            scaled = box.x0 * width, box.y0 * height, box.x1 * width, box.y1 * height
-            box = Box(*(round(at) if abs(at - round(at)) < 0.05 else at for at in scaled))
+            corners = astuple(self._in_pixels(box))[:4]
+            box = Box(*(round(at) if abs(at - round(at)) < 0.05 else at for at in corners))
         return self._boxes_turn.upright_box(box.clip(width=width, height=height), self._upright)
 
     def _bbox(self, box: Box | None, mask: np.ndarray) -> tuple[float, ...]:
         """COCO's box: the given one, or else the bounds of the mask."""
         if self._settings.kind != "coco":
             return ()
-        if box is None:
-            if not (found := bounds(mask)):
-                return ()
-            return (found[1].start, found[0].start, *mask[found].shape[::-1])
-        width, height = self._size if box.fractional else (1, 1)
-        sides = (
-            box.x0 * width,
-            box.y0 * height,
-            (box.x1 - box.x0) * width,
-            (box.y1 - box.y0) * height,
-        )
-        return tuple(round(side, 2) for side in sides)
+        if box:
+            return tuple(
+                round(side, 2) for side in (box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0)
+            )
+        found = bounds(mask)
+        return (found[1].start, found[0].start, *mask[found].shape[::-1]) if found else ()
 
     def _encode(self, mask: np.ndarray, target: Target) -> bytes:
         """A line of YOLO's, COCO's JSON, or nothing where the output is a picture."""
@@ -171,13 +171,15 @@ class _Cutter:
         if not self._job.work:
             return {}
         path = self._scratch.fetch(self._settings.photos, self._job.work, "saved work")
-        boxes = [self._usable_box(target) for target in self._job.targets]
-        return saved.assign(work.load(path, self._photo), boxes, self._settings.options)
-
-    def _usable_box(self, target: Target) -> Box | None:
-        with suppress(ValueError):  # Cutting it reports why.
-            return target.box and self._upright_box(target.box)
-        return target.box
+        try:
+            selection = work.load(path, self._photo)
+        except ValueError as error:
+            raise ValueError(f"{error}. To pass it over, give work=False") from error
+        boxes = {}
+        for index, target in enumerate(self._job.targets):
+            with suppress(ValueError):  # Cutting it reports why.
+                boxes[index] = target.box and self._upright_box(target.box)
+        return saved.assign(selection, boxes, self._settings.options)
 
 
 def _background(look: Look, scratch: Scratch) -> str | tuple[int, ...] | Photo | None:
@@ -185,12 +187,6 @@ def _background(look: Look, scratch: Scratch) -> str | tuple[int, ...] | Photo |
         return look.color
     folder, name = open_file(look.picture)
     return Photo.open(scratch.fetch(folder.address, name, "backdrop"))
-
-
-def _overhangs(given: Box | None, clipped: Box | None, photo: Photo) -> bool:
-    """Many such boxes betray corners that were taken for sizes, or photos that were scaled."""
-    pixels = _area(given) * (photo.width * photo.height if given and given.fractional else 1)
-    return _area(clipped) < 0.75 * pixels
 
 
 def _area(box: Box | None) -> float:

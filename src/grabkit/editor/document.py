@@ -39,8 +39,8 @@ class Document:
         If "matte" is set, the page will want the cut-out next, so that is begun at once.
         """
         self.rest()
-        if not self._unsaved and any(file.changed() for file in self._files):
-            self._files = self._resume(self._places)  # Build on what another editor has saved.
+        if self.catch_up() and command.get("do") in ("undo", "redo"):
+            return  # It would take back an edit that this page has not shown yet.
         selection, made = self.selection, self.selection.edits
         ahead = len(made) - command.get("at", len(made))
         with suppress(NoObjectWarning):
@@ -64,6 +64,14 @@ class Document:
         if command.get("matte"):
             self._cutout = _MATTING.submit(self._matte)
         self._save()
+
+    def catch_up(self) -> bool:
+        """Open what another editor has saved meanwhile, if anything."""
+        if self._unsaved or not any(file.changed() for file in self._files):
+            return False
+        self.rest()
+        self._files, self._revision = self._resume(self._places), secrets.token_hex(4)
+        return True
 
     def describe(self, since: str | None = None) -> dict[str, Any]:
         """The state. If the page has the revision last described, the planes are only the flips."""

@@ -48,6 +48,7 @@ def application(album: Album, progress: Progress) -> Starlette:
 
     def state(request: Request, _: bytes) -> Any:
         with album.open(request.path_params["key"]) as document:
+            document.catch_up()
             return document.describe()
 
     def command(request: Request, body: bytes) -> Any:

@@ -9,6 +9,7 @@ from grabkit.io.read import Source
 from grabkit.io.render import Layer
 from grabkit.io.write import (
     check_output,
+    check_request,
     eight_bit,
     encode,
     save,
@@ -22,6 +23,7 @@ __all__ = [
     "Photo",
     "Source",
     "check_output",
+    "check_request",
     "eight_bit",
     "encode",
     "preview",

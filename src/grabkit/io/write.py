@@ -93,8 +93,7 @@ def encode(
     crop: int | None = None,
 ) -> bytes:
     """Return what `save` would write to a file whose name ends in `suffix`."""
-    _check_request(kind, background, crop)
-    backdrop = None if background is None else open_backdrop(background)
+    backdrop = check_request(kind, background, crop)
     return _encode(layer, _format_of(suffix, repr(suffix)), kind, backdrop, crop)
 
 
@@ -149,14 +148,13 @@ def _prepare(
     crop: int | None,
 ) -> tuple[Format, Photo | None]:
     """Check a request, and return its format and backdrop."""
-    _check_request(kind, background, crop)
+    backdrop = check_request(kind, background, crop)
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; name a file, such as {path / 'cutout.png'}")
     format = _format_of(path.suffix, path)
     folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
         raise FileNotFoundError(f"the folder {folder} does not exist; create it first")
-    backdrop = None if background is None else open_backdrop(background)
     if path.exists():
         for source in (*inputs, backdrop and backdrop.path):
             if source and Path(source).exists() and path.samefile(source):
@@ -167,13 +165,15 @@ def _prepare(
     return format, backdrop
 
 
-def _check_request(kind: str, background: Background | None, crop: int | None) -> None:
+def check_request(kind: str, background: Background | None, crop: int | None) -> Photo | None:
+    """Raise if these cannot make a picture, and return the backdrop."""
     if kind not in get_args(Kind):
         raise ValueError(f"cannot save as {kind!r}; choose from {', '.join(get_args(Kind))}")
     if background is not None and kind != "cutout":
         raise ValueError(f"only a cutout can have a background; leave it out to save the {kind}")
     if crop is not None and (isinstance(crop, bool) or not isinstance(crop, Integral) or crop < 0):
         raise ValueError(f"crop is {crop!r}; give a margin in whole pixels, or 0 for a tight crop")
+    return None if background is None else open_backdrop(background)
 
 
 def _format_of(suffix: str, name: object) -> Format:

@@ -63,6 +63,10 @@ def placed(inner: Window, outer: Window) -> Window:
     return rows, columns
 
 
+def area(window: Window) -> int:
+    return math.prod(side.stop - side.start for side in window)
+
+
 def extent(window: Window) -> float:
     """The side of a square of the same area."""
-    return math.sqrt(math.prod(side.stop - side.start for side in window))
+    return math.sqrt(area(window))

@@ -85,10 +85,10 @@ export function listenToKeys(run, holds) {
     const key = keyOf(event);
     const action = ACTION_OF.get(key);
     const typing =
-      event.target.matches("select, [type=number], [type=text]") &&
+      event.target.matches("select:not(#name), [type=number], [type=text]") &&
       !["export", "open"].includes(action);
     const pressing =
-      key === "Space" && event.target.matches("button, summary, input:not([type=range])");
+      key === "Space" && event.target.matches("button, summary, select, input:not([type=range])");
     const copyingText = action === "copy" && !getSelection().isCollapsed;
     const browsers = event.altKey && /^[A-Z0-9]$/.test(key);
     if (!action || typing || pressing || copyingText || browsers) return;

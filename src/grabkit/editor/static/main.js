@@ -191,10 +191,7 @@ for (const type of [
     if (!key || key === " " || key === "Enter") holds.original(type.endsWith("down"));
   });
 }
-$("#name").addEventListener("change", ({ target }) => {
-  album.go(target.selectedIndex);
-  target.blur(); // Or the next shortcut would choose another photo by its first letter.
-});
+$("#name").addEventListener("change", ({ target }) => album.go(target.selectedIndex));
 $("#size").addEventListener("input", () => resize(0));
 $("#replaced").addEventListener("cancel", (event) => event.preventDefault());
 addEventListener("error", (event) => report(event, "The page went wrong; reload it. "));
