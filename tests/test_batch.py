@@ -181,6 +181,12 @@ def classes_in(path):
     return [int(line.split()[0]) for line in Path(path).read_text().splitlines()]
 
 
+def test_an_odd_label_among_numbers_moves_none_of_them(tmp_path):
+    boxes = put(tmp_path / "in.csv", labelled("a", "1e1", "", "\N{FULLWIDTH DIGIT TWO}", 0, "n/a"))
+    batch.run("photos", "out", boxes=boxes, kind="yolo")
+    assert classes_in("out/labels/a.txt") == [10, 12, 2, 0, 11]
+
+
 def test_labels_that_are_numbers_keep_them(tmp_path):
     boxes = put(tmp_path / "in.csv", labelled("a", 10, 2, "3.0"))
     batch.run("photos", "out", boxes=boxes, kind="yolo")

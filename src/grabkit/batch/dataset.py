@@ -1,7 +1,7 @@
 """Photos and their boxes, whichever format they were read from."""
 
-import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from grabkit.batch.names import folded
 Format = Literal["coco", "yolo", "voc", "csv"]
 
 UNLABELLED = "object"
-_NUMBER = re.compile(r"[0-9]{1,4}(\.0*)?")  # Longer ones are codes, not places in a list.
+_MOST_PLACES = 10_000  # Larger numbers are codes, not places in a list of classes.
 
 
 class Problem(NamedTuple):
@@ -54,20 +54,23 @@ class Dataset:
     numbered: bool = False  # Whether the labels were numbers, which are then the categories.
 
     def label(self, labelled: list[tuple[Object, str]]) -> None:
-        """Make a category of each label, in alphabetical order, by its commonest spelling."""
-        if labelled and all(_NUMBER.fullmatch(label) for _, label in labelled):
-            for item, label in labelled:
-                item.category = int(float(label))
-            most = max(item.category for item, _ in labelled)
-            self.categories, self.numbered = [str(n) for n in range(most + 1)], True
-            return
+        """Make a category of each label, in alphabetical order, by its commonest spelling.
+
+        Where most labels are numbers, these keep their places, and any others come after them.
+        """
+        counts = Counter(label or UNLABELLED for _, label in labelled)
+        places = {label: place for label in counts if (place := _place(label)) is not None}
+        self.numbered = bool(places) and 2 * sum(map(counts.__getitem__, places)) >= len(labelled)
+        places = places if self.numbered else {}
+        self.categories = [str(n) for n in range(max(places.values(), default=-1) + 1)]
         spellings: dict[str, str] = {}
-        for label, _ in Counter(label or UNLABELLED for _, label in labelled).most_common():
-            spellings.setdefault(folded(label), label)
-        index = {key: number for number, key in enumerate(sorted(spellings))}
-        self.categories = [spellings[key] for key in index]
+        for label, _ in counts.most_common():
+            if label not in places:
+                spellings.setdefault(folded(label), label)
+        index = {key: n for n, key in enumerate(sorted(spellings), len(self.categories))}
+        self.categories += [spellings[key] for key in index]
         for item, label in labelled:
-            item.category = index[folded(label or UNLABELLED)]
+            item.category = places[label] if label in places else index[folded(label or UNLABELLED)]
 
     def renumber(self, classes: dict[int, str]) -> None:
         """Number the labels as `classes` does. Numbers that it does not list are places in it."""
@@ -75,7 +78,7 @@ class Dataset:
             raise ValueError(f"classes is for CSV and VOC, and {self.format} boxes have their own")
         index = {folded(name): number for number, name in classes.items()}
         items = [item for picture in self.pictures for item in picture.objects]
-        if self.numbered and not any(str(item.category) in index for item in items):
+        if self.numbered and not any(self.categories[item.category] in index for item in items):
             index = {str(number): number for number in classes}
         else:
             self.numbered = False
@@ -84,3 +87,10 @@ class Dataset:
                 raise ValueError(f"the list of classes lacks {label!r}; add it at the end")
             item.category = index[folded(label)]
         self.categories = [classes.get(n, str(n)) for n in range(max(classes, default=-1) + 1)]
+
+
+def _place(label: str) -> int | None:
+    with suppress(ValueError):
+        if (value := float(label.replace(",", "."))).is_integer() and 0 <= value < _MOST_PLACES:
+            return int(value)
+    return None
