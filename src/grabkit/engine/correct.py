@@ -11,6 +11,7 @@ from grabkit.engine.edges import Cutting, Edges
 from grabkit.engine.level import BACKGROUND, FOREGROUND, INSIDE, Level, Scene, paint
 from grabkit.engine.method import Change, Marks
 from grabkit.engine.pyramid import descend
+from grabkit.io.arrays import strips
 from grabkit.maps.distance import chamfer, geodesic
 from grabkit.maps.parts import dilate, parts_touching
 from grabkit.maps.window import Window, bounds, extent, overlap, union, within
@@ -98,15 +99,17 @@ def _room(scene: Scene, mask: np.ndarray, marks: Marks, wrong: np.ndarray) -> fl
 
 def _from_the_strokes_side(scene: Scene, mask: np.ndarray, marks: Marks, window: Window) -> Scene:
     """A scene of `window` alone, in which all that is on the stroke's side is marked."""
-    flags = scene.trimap[window]
-    if marks.foreground:
-        own, held = mask[window], flags & BACKGROUND != 0
-        held |= ~scene.opaque(window) if marks.beyond else flags == 0
-    else:
-        own, held = ~mask[window], flags & FOREGROUND != 0
     trimap = np.zeros(mask.shape, np.uint8)
-    # INSIDE, FOREGROUND and BACKGROUND are 1, 2 and 4.
-    np.add(own.view(np.uint8) + 1, held.view(np.uint8) * 3, out=trimap[window])
+    for rows in strips(trimap[window]):  # Whole temporaries would cost more than the cut.
+        flags, own = scene.trimap[window][rows], mask[window][rows]
+        own = own if marks.foreground else ~own
+        held = flags & (BACKGROUND if marks.foreground else FOREGROUND) != 0
+        if marks.foreground and not marks.beyond:
+            held |= flags == 0
+        elif marks.foreground and scene.transparent is not None:
+            held |= scene.transparent[window][rows]
+        # INSIDE, FOREGROUND and BACKGROUND are 1, 2 and 4.
+        np.add(own.view(np.uint8) + 1, held.view(np.uint8) * 3, out=trimap[window][rows])
     stroke = trimap[marks.window]
     stroke[marks.painted & (stroke != FOREGROUND)] = FOREGROUND | _PAINTED
     return Scene(scene.image, trimap)
