@@ -69,10 +69,8 @@ def load(path: str | os.PathLike[str], image: io.Source | io.Photo | None = None
     if image is None:
         record = _parse(path)
         with _reading(path):
-            names = (
-                record["photo"]["name"],
-                path.name.removesuffix(WORK_SUFFIX),
-            )  # Both may have been renamed.
+            # The photo and its work may have been renamed together.
+            names = record["photo"]["name"], path.name.removesuffix(WORK_SUFFIX)
             beside = [path.with_name(name) for name in names if name and name != path.name]
         if not (image := next(filter(os.path.isfile, beside), None)):
             raise FileNotFoundError(f"the photo of {path} is not beside it; name the photo too")

@@ -226,8 +226,9 @@ class Output:
             self.records[key] = Record(outcome, tuple(files), entry, starts, self._number)
 
 
-def _hashed(url: str) -> str:
-    return _URL + hashlib.sha256(url.encode(errors="replace")).hexdigest()[:_DIGEST]
+def _hashed(remote: str) -> str:
+    """The journal travels with the output, so it does not spell out a remote address."""
+    return _URL + hashlib.sha256(remote.encode(errors="replace")).hexdigest()[:_DIGEST]
 
 
 @contextmanager

@@ -26,7 +26,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, token: str, ticket: str, port: int) -> None:
         self._app, self._root = app, f"/{token}"
-        self._tickets = [f"/{ticket}"]
+        self._ticket: str | None = f"/{ticket}"
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,8 +36,8 @@ class Guard:
             await send(message)
 
         app = self._app if self._admits(scope, self._root) else PlainTextResponse(_REFUSAL, 403)
-        if self._tickets and self._admits(scope, self._tickets[0]):
-            app, self._tickets = RedirectResponse(f"{self._root}/"), []
+        if self._ticket and self._admits(scope, self._ticket):
+            app, self._ticket = RedirectResponse(f"{self._root}/"), None
         await app({**scope, "root_path": self._root}, receive, send_guarded)
 
     def _admits(self, scope: Scope, secret: str) -> bool:

@@ -18,7 +18,8 @@ def unknown_round(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     unknown = np.zeros(mask.shape, bool)
     if small.any() and not small.all():
         generous = _band(small, max(REACH * np.sqrt(small.sum()), 5))
-        edge, differs = fine_matte(copy.means(image), small & ~generous, generous), small & False
+        edge = fine_matte(copy.means(image), small & ~generous, generous)
+        differs = np.zeros_like(small)
         differs.put(edge.pixels, np.abs(edge.alpha - small.take(edge.pixels)) > _FUZZY)
         fuzzy = dilate(differs, 2) | dilate(small, 2) & dilate(~small, 2)
         unknown = spread(fuzzy & generous, copy.ys, copy.xs)
